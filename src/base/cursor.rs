@@ -1,0 +1,113 @@
+//! The bounds-checked, little-endian reader that every parser goes through.
+
+use std::borrow::Cow;
+
+use super::error::{Result, fail};
+
+#[derive(Clone)]
+pub struct Cursor<'a> {
+    rest: &'a [u8],
+    position: usize,
+    /// Names the bytes in errors, as in "the index".
+    subject: &'static str,
+}
+
+macro_rules! numbers {
+    ($($number:ident)+) => {$(
+        #[inline]
+        pub fn $number(&mut self) -> Result<$number> {
+            self.array().map($number::from_le_bytes)
+        }
+    )+};
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(bytes: &'a [u8], subject: &'static str) -> Self {
+        Self { rest: bytes, position: 0, subject }
+    }
+
+    pub fn position(&self) -> u64 {
+        self.position as u64
+    }
+
+    pub fn remaining(&self) -> u64 {
+        self.rest.len() as u64
+    }
+
+    #[inline]
+    pub fn take(&mut self, len: u64) -> Result<&'a [u8]> {
+        let parts = usize::try_from(len).ok().and_then(|len| self.rest.split_at_checked(len));
+        let Some((taken, rest)) = parts else { return self.overrun(len) };
+        self.rest = rest;
+        self.position += taken.len();
+        Ok(taken)
+    }
+
+    pub fn skip(&mut self, len: u64) -> Result<()> {
+        self.take(len).map(drop)
+    }
+
+    /// Splits off `count` records of `size` bytes each, so that `count` is known to be honest.
+    pub fn records(&mut self, count: u64, size: u64) -> Result<Self> {
+        let position = self.position;
+        let rest = self.take(count.saturating_mul(size))?;
+        Ok(Self { rest, position, subject: self.subject })
+    }
+
+    /// A second cursor, `offset` bytes further on.
+    pub fn ahead(&self, offset: u64) -> Result<Self> {
+        let mut cursor = self.clone();
+        cursor.skip(offset)?;
+        Ok(cursor)
+    }
+
+    #[inline]
+    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let Some((taken, rest)) = self.rest.split_first_chunk() else {
+            return self.overrun(N as u64);
+        };
+        self.rest = rest;
+        self.position += N;
+        Ok(*taken)
+    }
+
+    numbers!(u8 u16 u32 u64 i16 i32 f32);
+
+    /// A count or offset that is stored signed, but must not be negative.
+    pub fn count(&mut self) -> Result<u64> {
+        let (position, value) = (self.position, self.i32()?);
+        match u64::try_from(value) {
+            Ok(count) => Ok(count),
+            Err(_) => fail!(Damaged, "{} is damaged: a count of {value} at its byte {position}", self.subject),
+        }
+    }
+
+    /// A text field of fixed width, up to its first NUL.
+    pub fn padded(&mut self, width: u64) -> Result<&'a [u8]> {
+        Ok(self.take(width)?.split(|&byte| byte == 0).next().unwrap_or_default())
+    }
+
+    /// Unreal's string: a length, negative for UTF-16, then text that may end in a NUL.
+    pub fn fstring(&mut self) -> Result<Cow<'a, str>> {
+        let len = self.i32()?;
+        let units = u64::from(len.unsigned_abs());
+        if len < 0 {
+            let bytes = self.take(units * 2)?;
+            let bytes = bytes.strip_suffix(&[0, 0]).unwrap_or(bytes);
+            return Ok(encoding_rs::UTF_16LE.decode_without_bom_handling(bytes).0);
+        }
+        let bytes = self.take(units)?;
+        Ok(super::text::utf8_or_latin1(bytes.strip_suffix(&[0]).unwrap_or(bytes)))
+    }
+
+    #[cold]
+    fn overrun<T>(&self, len: u64) -> Result<T> {
+        fail!(
+            Damaged,
+            "{} is damaged or cut short: {len} bytes are needed at its byte {}, and {} are left",
+            self.subject,
+            self.position,
+            self.rest.len()
+        )
+    }
+}

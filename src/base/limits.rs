@@ -1,0 +1,41 @@
+//! The sizes past which input is refused, so that a small hostile file cannot exhaust the machine.
+
+use super::error::{Result, fail};
+
+pub const ENTRIES: u64 = 16_000_000;
+pub const DEPTH: usize = 1_000;
+pub const TABLE_BYTES: u64 = 2 << 30;
+pub const BLOCK_BYTES: u64 = 256 << 20;
+pub const TEXTURE_SIDE: u32 = 8_192;
+/// Room for the largest texture and the model around it.
+pub const VIEW_BYTES: u64 = 512 << 20;
+/// The most of one model or package header that is parsed.
+pub const ASSET_BYTES: u64 = 64 << 20;
+/// The most of a key file or a list that is read.
+pub const TEXT_BYTES: u64 = 16 << 20;
+
+pub fn check_entries(count: u64) -> Result<()> {
+    if count > ENTRIES {
+        fail!(Unsupported, "the table has {count} entries or more, past the limit of 16 million");
+    }
+    Ok(())
+}
+
+pub fn check_table(bytes: u64) -> Result<()> {
+    if bytes > TABLE_BYTES {
+        fail!(Unsupported, "the table takes {bytes} bytes or more, past the limit of 2 GiB");
+    }
+    Ok(())
+}
+
+/// Checks a count of entries from a table against the limit, and against the bytes left for them.
+pub fn check_claim(count: u64, least_bytes_each: u64, bytes_left: u64) -> Result<()> {
+    if count.saturating_mul(least_bytes_each) > bytes_left {
+        let limit = if count > ENTRIES { ", and the limit is 16 million" } else { "" };
+        fail!(
+            Damaged,
+            "the table is damaged: it claims a count of {count} entries, but only {bytes_left} bytes follow{limit}"
+        );
+    }
+    check_entries(count)
+}

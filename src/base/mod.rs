@@ -1,0 +1,11 @@
+//! Small tools that every layer may use, and that know nothing of archives.
+
+pub mod cache;
+pub mod cursor;
+pub mod draft;
+pub mod error;
+pub mod limits;
+pub mod places;
+pub mod process;
+pub mod text;
+pub mod threads;

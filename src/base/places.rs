@@ -1,0 +1,49 @@
+//! Paths: the user's standard folders, and names that stay comparable when the file is gone.
+
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+pub fn home() -> io::Result<PathBuf> {
+    let home = env::home_dir().filter(|home| home.is_absolute());
+    home.ok_or_else(|| io::Error::other("this user has no home folder; set HOME"))
+}
+
+/// The folder in an XDG variable. The standard says to ignore a relative one.
+pub fn from_variable(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+pub fn xdg(variable: &str, under_home: &str) -> io::Result<PathBuf> {
+    from_variable(variable).map_or_else(|| Ok(home()?.join(under_home)), Ok)
+}
+
+pub fn create_private(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+/// The folders that creating `folder` would create, deepest first.
+pub fn missing_folders(folder: &Path) -> Vec<PathBuf> {
+    let is_missing = |path: &&Path| path.symlink_metadata().is_err_and(|e| e.kind() == io::ErrorKind::NotFound);
+    folder.ancestors().take_while(is_missing).map(Path::to_owned).collect()
+}
+
+/// Like `canonicalize`, but also for a path that is missing or is a dead mount.
+pub fn resolve(path: &Path) -> PathBuf {
+    const MOST_LINKS: u32 = 40;
+    fn follow(path: &Path, links: u32) -> PathBuf {
+        if let Ok(real) = path.canonicalize() {
+            return real;
+        }
+        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+            return path.to_owned();
+        };
+        let parent = follow(parent, 0);
+        match fs::read_link(parent.join(name)) {
+            Ok(target) if links > 0 => follow(&parent.join(target), links - 1),
+            _ => parent.join(name),
+        }
+    }
+    follow(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), MOST_LINKS)
+}

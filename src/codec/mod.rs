@@ -1,0 +1,8 @@
+//! Codecs and ciphers: bytes into bytes.
+
+mod cipher;
+mod compression;
+pub mod keys;
+
+pub use cipher::{AES_BLOCK, Cipher, Key, Nonce, padded};
+pub use compression::{Codec, ZlibEncoder};

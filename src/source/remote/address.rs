@@ -1,0 +1,78 @@
+//! A URL that keeps its password and query out of every message.
+
+use std::fmt;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode_str;
+use url::Url;
+
+use crate::base::error::{Result, fail};
+use crate::base::text::fingerprint;
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct Address(Url);
+
+impl Address {
+    pub fn is_meant(text: &str) -> bool {
+        let scheme = text.split_once("://").map_or("", |(scheme, _)| scheme);
+        scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https")
+    }
+
+    pub fn parse(text: &str) -> Result<Self> {
+        Self::checked(Url::parse(text))
+    }
+
+    /// Resolves a reference. Credentials go along only to the same scheme, host and port.
+    pub fn join(&self, reference: &str) -> Result<Self> {
+        let Self(mut url) = Self::checked(self.0.join(reference))?;
+        if url.origin() == self.0.origin() && url.username().is_empty() && url.password().is_none() {
+            // These fail only on URLs without a host.
+            let _ = (url.set_username(self.0.username()), url.set_password(self.0.password()));
+        }
+        Ok(Self(url))
+    }
+
+    fn checked(parsed: Result<Url, url::ParseError>) -> Result<Self> {
+        match parsed {
+            Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(Self(url)),
+            Ok(url) => fail!(Unsupported, "only http and https URLs can be read, not {}:", url.scheme()),
+            Err(cause) => fail!(Unsupported, "a URL is not valid: {cause}"),
+        }
+    }
+
+    /// The last part of the path, decoded.
+    pub fn file_name(&self) -> String {
+        let last = self.0.path().rsplit('/').find(|part| !part.is_empty());
+        percent_decode_str(last.or(self.0.host_str()).unwrap_or_default()).decode_utf8_lossy().into_owned()
+    }
+
+    pub(super) fn is_secure(&self) -> bool {
+        self.0.scheme() == "https"
+    }
+
+    pub(super) fn has_query(&self) -> bool {
+        self.0.query().is_some()
+    }
+
+    /// What to ask the server for. It has the query, so it must not be shown.
+    pub(super) fn target(&self) -> String {
+        format!("{self}{}", &self.0[url::Position::AfterPath..url::Position::AfterQuery])
+    }
+
+    /// The query counts, since on some servers it chooses the file.
+    pub(super) fn cache_key(&self) -> String {
+        fingerprint(self.target())
+    }
+
+    pub(super) fn authorization(&self) -> Option<String> {
+        let pair = format!("{}:{}", self.0.username(), self.0.password().unwrap_or_default());
+        let decoded: Vec<u8> = percent_decode_str(&pair).collect();
+        (pair != ":").then(|| format!("Basic {}", BASE64_STANDARD.encode(decoded)))
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}://{}", self.0.scheme(), &self.0[url::Position::BeforeHost..url::Position::AfterPath])
+    }
+}

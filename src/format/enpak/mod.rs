@@ -1,0 +1,58 @@
+//! ENPAK, of Age of Sail II (version 1) and Privateer's Bounty (version 2).
+
+mod records;
+mod v1;
+mod v2;
+
+use encoding_rs::WINDOWS_1251;
+
+use super::{Format, ReadOptions, Table};
+use crate::base::cursor::Cursor;
+use crate::base::error::{Result, fail};
+use crate::source::Source;
+use records::Records;
+pub use v1::write as write_v1;
+pub use v2::write as write_v2;
+
+pub const SIGNATURE: &[u8] = b"ENPAK\0";
+
+pub fn read<'a>(source: &'a Source, head: &[u8], options: &ReadOptions) -> Result<Table<'a>> {
+    let mut header = Cursor::new(head, "the header").ahead(SIGNATURE.len() as u64)?;
+    let (top_folders, version) = (header.u16()?, header.u16()?);
+    let records = |offset| Records::new(source, offset, options.encoding.unwrap_or(WINDOWS_1251));
+    let mut table = Table::new(Format::Enpak(version.into()), source, options);
+    let outcome = match (top_folders, version) {
+        (1.., 1) => {
+            header.skip(16)?;
+            v1::read(|| records(header.position()), top_folders, &mut table)
+        }
+        (0, 2) => {
+            let offset = header.u32()?.into();
+            header.skip(16)?;
+            if !(header.position()..source.len()).contains(&offset) {
+                fail!(
+                    Damaged,
+                    "the table's offset, {offset}, is in the header or past the end of the archive at {}: it is cut short or damaged",
+                    source.len()
+                );
+            }
+            v2::read(records(offset), &mut table)
+        }
+        _ => fail!(
+            Unsupported,
+            "unknown ENPAK version: the header has {top_folders} at offset 6 and {version} at offset 8"
+        ),
+    };
+    table.finish(outcome)
+}
+
+/// Appends a record: its numbers, then `name`. `path` is for the error.
+fn push_record(table: &mut Vec<u8>, numbers: &[u32], name: &str, path: &str) -> Result<()> {
+    let (name, _, is_lossy) = WINDOWS_1251.encode(name);
+    if is_lossy {
+        fail!(Unsupported, "{path}: the name has letters that ENPAK's code page, Windows-1251, lacks; rename it");
+    }
+    table.extend(numbers.iter().flat_map(|number| number.to_le_bytes()));
+    table.extend(name.iter().chain(&[0]));
+    Ok(())
+}

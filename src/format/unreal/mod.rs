@@ -1,0 +1,12 @@
+//! Unreal Engine paks, versions 1 to 15.
+
+mod directory;
+mod entry;
+mod footer;
+mod index;
+mod region;
+mod write;
+
+pub use footer::Footer;
+pub use index::read;
+pub use write::write;

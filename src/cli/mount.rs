@@ -1,0 +1,68 @@
+//! `pakfs mount`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::reading::Archives;
+use super::{Usage, mount_options, output};
+use crate::mount::{self, Request};
+
+/// Mount archives as a read-only folder, and print where
+///
+/// The last of several arguments is the mount point if it is an empty folder, a pakfs mount, or a
+/// missing path that does not end in .pak. The default is ~/Paks/<the first archive's name>.
+#[derive(clap::Args)]
+#[command(
+    override_usage = "pakfs mount [OPTIONS] <ARCHIVE>... [MOUNTPOINT]",
+    after_help = "\
+Examples:
+  pakfs mount texture.pak
+  pakfs mount pak0.pak pak1.pak ~/quake
+  pakfs mount ~/Games/Foo --key-file Crypto.json
+  pakfs mount @https://example.com/game/paks.txt"
+)]
+pub struct Args {
+    /// Stay in the foreground, and log to standard error
+    #[arg(short, long)]
+    foreground: bool,
+    /// uid=N, gid=N, fmask=OCTAL, dmask=OCTAL, allow_other, verify, or a reading option but key
+    #[arg(short = 'o', value_name = "OPT,...")]
+    options: Vec<String>,
+    /// Check each member's SHA-1 before serving its first byte
+    #[arg(long)]
+    verify: bool,
+    /// Set by the form without a command, in which the mount point need not be empty.
+    #[arg(long, hide = true)]
+    last_is_mountpoint: bool,
+    #[command(flatten)]
+    archives: Archives,
+}
+
+impl Args {
+    pub fn run(mut self) -> Result<()> {
+        let mountpoint = match &self.archives.arguments[..] {
+            [_, .., last] if self.last_is_mountpoint || mount::is_mountpoint_argument(last)? => {
+                self.archives.arguments.pop()
+            }
+            _ if self.last_is_mountpoint => {
+                return Err(Usage("a command or a mount point is missing; see `pakfs --help`".into()).into());
+            }
+            _ => None,
+        };
+        let mut request = request(self.archives, &self.options, self.verify)?;
+        request.mountpoint = mountpoint.map(PathBuf::from);
+        if self.foreground {
+            // A closed pipe is no reason to unmount.
+            return mount::run(&request, |point| output::print_path(point).or(Ok(())));
+        }
+        Ok(output::print_path(&mount::background::start(&request, output::switch_to_syslog)?)?)
+    }
+}
+
+pub fn request(mut archives: Archives, options: &[String], mut verify: bool) -> Result<Request> {
+    let fuse = mount_options::parse(options, &mut archives.reading, &mut verify)?;
+    let mut volume = archives.reading.options()?;
+    volume.read.digests = verify;
+    Ok(Request { arguments: archives.parsed()?, mountpoint: None, volume, fuse, verify, reuse_any_views: false })
+}

@@ -1,0 +1,54 @@
+//! Keeps keys, and the passwords and queries of URLs, out of `ps` and out of quoted arguments.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use crate::base::process;
+use crate::codec::keys;
+use crate::source::remote::Address;
+
+pub struct Secrets(Vec<String>);
+
+impl Secrets {
+    pub fn of(arguments: &[OsString]) -> Self {
+        let words: Vec<String> = arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        let mut secrets: Vec<&str> = Vec::new();
+        for (before, word) in words.iter().zip(words.iter().skip(1)) {
+            // A key in the wrong place, such as after --key-file, is as secret as any.
+            let value = word.strip_prefix("--key-file=").unwrap_or(word);
+            let looks_like_path = value.starts_with('/') || Path::new(value).exists();
+            if before == "--key" || (keys::encoded(value).is_some() && !looks_like_path) {
+                secrets.push(value);
+            }
+            secrets.extend(word.strip_prefix("--key="));
+            secrets.extend(url_secrets(word.strip_prefix('@').unwrap_or(word)).into_iter().flatten());
+        }
+        Self(secrets.into_iter().map(str::to_owned).collect())
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        // Anything shorter would match the message's own words.
+        let secrets = self.0.iter().filter(|secret| secret.len() >= 8 || secret.starts_with(['?', '/']));
+        secrets.fold(text.to_owned(), |text, secret| {
+            text.replace(secret, if secret.starts_with("//") { "//***@" } else { "***" })
+        })
+    }
+
+    pub fn hide_from_ps(&self) {
+        let secrets: Vec<Vec<u8>> =
+            self.0.iter().map(|secret| secret.strip_prefix("//").unwrap_or(secret).into()).collect();
+        if !secrets.is_empty()
+            && let Err(cause) = process::hide_from_ps(&secrets)
+        {
+            log::warn!("cannot hide keys and passwords from ps: {cause}");
+        }
+    }
+}
+
+/// A URL's `//user:password@` and its `?query`.
+fn url_secrets(word: &str) -> [Option<&str>; 2] {
+    let Some((_, rest)) = word.split_once(':').filter(|_| Address::is_meant(word)) else { return [None, None] };
+    let authority_end = rest[2..].find(['/', '?', '#']).map_or(rest.len(), |at| at + 2);
+    let credentials = rest[..authority_end].rfind('@').map(|at| &rest[..=at]);
+    [credentials, rest.find('?').map(|at| &rest[at..]).filter(|query| query.len() > 1)]
+}

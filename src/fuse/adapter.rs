@@ -1,0 +1,283 @@
+//! Links fuser's calls to the volume.
+
+use std::ffi::OsStr;
+use std::io::{self, IoSlice};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use fuser::{
+    Errno, FileAttr, FileHandle, FileType, Filesystem, FopenFlags, Generation, INodeNo, InitFlags, KernelConfig,
+    LockOwner, OpenFlags, ReplyAttr, ReplyData, ReplyDirectory, ReplyDirectoryPlus, ReplyEntry, ReplyOpen, ReplyStatfs,
+    Request, RequestId,
+};
+
+use super::Options;
+use super::dispatch::Dispatcher;
+use super::read_ahead::ReadAhead;
+use crate::base::error::{Error, Result};
+use crate::base::threads::contain;
+use crate::tree::{Id, names};
+use crate::volume::{Attributes, Inode, Item, Kind, Volume};
+
+/// Nothing in a mount ever changes, so the kernel may keep every answer.
+const FOREVER: Duration = Duration::from_secs(1 << 30);
+const SECTOR: u64 = 512;
+/// The positions of `.` and `..` in a listing.
+const DOTS: u64 = 2;
+
+pub struct Adapter {
+    volume: Arc<Volume>,
+    options: Options,
+    dispatcher: Dispatcher,
+    read_ahead: ReadAhead,
+    kernel: InitFlags,
+    /// The count and the size of all files.
+    totals: (u64, u64),
+}
+
+/// A name in a listing, with the position after it.
+type Listed = (u64, String, FileAttr);
+
+impl Adapter {
+    pub fn new(volume: Arc<Volume>, mountpoint: &Path, options: Options) -> Self {
+        let totals =
+            volume.tree.files().fold((0, 0_u64), |(count, size), id| (count + 1, size.saturating_add(volume.size(id))));
+        let read_ahead = ReadAhead::new(Arc::clone(&volume), mountpoint);
+        Self { volume, options, dispatcher: Dispatcher::new(), read_ahead, kernel: InitFlags::empty(), totals }
+    }
+
+    fn folder(&self, number: INodeNo) -> Option<Id> {
+        match self.volume.inode(number.0)? {
+            Inode::Listed(Item::Node(id)) if self.volume.tree.is_folder(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    fn describe<Reply: Send + 'static>(
+        &self,
+        request: &Request,
+        inode: Option<Inode>,
+        reply: Reply,
+        send: fn(Reply, Result<Option<FileAttr>>),
+    ) {
+        let (volume, options) = (Arc::clone(&self.volume), self.options);
+        let is_quick = !matches!(inode, Some(Inode::Listed(Item::View(_)) | Inode::Link(Item::View(_))));
+        let work = move || {
+            Ok(inode.map_or(Ok(None), |inode| volume.attributes(inode))?.map(|found| file_attr(&found, options)))
+        };
+        self.dispatcher.answer(request, is_quick, reply, work, send);
+    }
+
+    /// Finds what follows `position` in a folder, up to `most` names.
+    fn list<Reply: Send + 'static>(
+        &self,
+        request: &Request,
+        number: INodeNo,
+        position: u64,
+        most: usize,
+        reply: Reply,
+        send: fn(Reply, Result<Vec<Listed>>),
+    ) {
+        let Some(folder) = self.folder(number) else { return };
+        let (volume, options) = (Arc::clone(&self.volume), self.options);
+        let work = move || {
+            let dots = [(1, Item::Node(folder)), (2, Item::Node(volume.tree.parent(folder)))];
+            let children =
+                volume.candidates(folder, position.saturating_sub(DOTS)).map(|(next, item)| (next + DOTS, item));
+            // Every other candidate exists at least, so two of them never look like the end.
+            let candidates = dots.into_iter().skip(position.min(DOTS) as usize).chain(children).take(most.max(2));
+            let (positions, items): (Vec<u64>, Vec<Item>) = candidates.unzip();
+            let listed = positions.into_iter().zip(&items).zip(volume.attributes_of(&items)?).filter_map(
+                |((next, &item), found)| {
+                    let name = if next <= DOTS { ".".repeat(next as usize) } else { volume.name(item).into_owned() };
+                    Some((next, name, file_attr(&found?, options)))
+                },
+            );
+            Ok(listed.collect())
+        };
+        self.dispatcher.answer(request, !self.volume.has_views(), reply, work, send);
+    }
+
+    /// ENOSYS ends these calls for good, and makes the kernel keep pages and listings.
+    fn open_with(&self, can_do_without: InitFlags, otherwise: FopenFlags, reply: ReplyOpen) {
+        if self.kernel.contains(can_do_without) {
+            reply.error(Errno::ENOSYS);
+        } else {
+            reply.opened(FileHandle(0), FopenFlags::FOPEN_KEEP_CACHE | otherwise);
+        }
+    }
+}
+
+impl Filesystem for Adapter {
+    fn init(&mut self, _: &Request, config: &mut KernelConfig) -> io::Result<()> {
+        self.kernel = config.capabilities();
+        let wanted = InitFlags::FUSE_DO_READDIRPLUS | InitFlags::FUSE_CACHE_SYMLINKS | InitFlags::FUSE_PARALLEL_DIROPS;
+        // None of these is needed for correct answers.
+        let _ = config.add_capabilities(wanted & self.kernel);
+        let _ = config.set_max_background(1024);
+        Ok(())
+    }
+
+    fn interrupt(&self, _: &Request, id: RequestId) -> Result<(), Errno> {
+        self.dispatcher.interrupt(id);
+        Ok(())
+    }
+
+    fn lookup(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
+        if name.len() > names::LONGEST {
+            return reply.error(Errno::ENAMETOOLONG);
+        }
+        let Some(inode) = contain(|| self.volume.lookup(self.folder(parent)?, name.to_str()?)) else { return };
+        self.describe(request, inode, reply, |reply, found| match found {
+            // Inode 0 lets the kernel remember that the name is missing.
+            Ok(found) => reply.entry(&FOREVER, &found.unwrap_or(MISSING), Generation(0)),
+            Err(error) => reply.error(logged(&error)),
+        });
+    }
+
+    fn getattr(&self, request: &Request, number: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
+        self.describe(request, self.volume.inode(number.0), reply, |reply, found| match found {
+            Ok(Some(attr)) => reply.attr(&FOREVER, &attr),
+            Ok(None) => reply.error(Errno::ENOENT),
+            Err(error) => reply.error(logged(&error)),
+        });
+    }
+
+    fn readlink(&self, _: &Request, number: INodeNo, reply: ReplyData) {
+        contain(|| match self.volume.inode(number.0) {
+            Some(Inode::Link(item)) => reply.data(self.volume.name(item).as_bytes()),
+            _ => reply.error(Errno::EINVAL),
+        });
+    }
+
+    fn open(&self, _: &Request, _: INodeNo, _: OpenFlags, _: bool, reply: ReplyOpen) {
+        self.open_with(InitFlags::FUSE_NO_OPEN_SUPPORT, FopenFlags::empty(), reply);
+    }
+
+    fn opendir(&self, _: &Request, _: INodeNo, _: OpenFlags, reply: ReplyOpen) {
+        self.open_with(InitFlags::FUSE_NO_OPENDIR_SUPPORT, FopenFlags::FOPEN_CACHE_DIR, reply);
+    }
+
+    fn read(
+        &self,
+        request: &Request,
+        number: INodeNo,
+        _: FileHandle,
+        offset: u64,
+        len: u32,
+        _: OpenFlags,
+        _: Option<LockOwner>,
+        reply: ReplyData,
+    ) {
+        let Some(Inode::Listed(item)) = self.volume.inode(number.0) else { return reply.error(Errno::EINVAL) };
+        contain(|| {
+            #[cfg(debug_assertions)]
+            panic_for_the_tests(&self.volume.name(item));
+            if let Item::Node(id) = item {
+                if self.options.prefetch {
+                    self.volume.prefetch_dependencies(id);
+                }
+                if self.options.read_ahead {
+                    self.read_ahead.note_read(id, offset, request.pid());
+                }
+            }
+            if let Some(mapped) = self.volume.mapped(item, offset, len.into()) {
+                // SAFETY: fuser hands the slice to `writev` as it is.
+                return reply.data(unsafe { mapped.for_kernel() });
+            }
+            let volume = Arc::clone(&self.volume);
+            let work = move || volume.read(item, offset, len.into());
+            self.dispatcher.answer(request, self.volume.is_quick(item), reply, work, |reply, read| match read {
+                Ok(pieces) => reply.data_vectored(&pieces.iter().map(|piece| IoSlice::new(piece)).collect::<Vec<_>>()),
+                Err(error) => reply.error(logged(&error)),
+            });
+        });
+    }
+
+    fn readdir(&self, request: &Request, number: INodeNo, _: FileHandle, position: u64, reply: ReplyDirectory) {
+        const LEAST_ENTRY: usize = 32;
+        self.list(request, number, position, reply.remaining_capacity() / LEAST_ENTRY, reply, |mut reply, listed| {
+            match listed {
+                Ok(listed) => {
+                    let _is_full = listed.iter().any(|(next, name, attr)| reply.add(attr.ino, *next, attr.kind, name));
+                    reply.ok();
+                }
+                Err(error) => reply.error(logged(&error)),
+            }
+        });
+    }
+
+    fn readdirplus(&self, request: &Request, number: INodeNo, _: FileHandle, position: u64, reply: ReplyDirectoryPlus) {
+        const LEAST_ENTRY: usize = 160;
+        self.list(request, number, position, reply.remaining_capacity() / LEAST_ENTRY, reply, |mut reply, listed| {
+            match listed {
+                Ok(listed) => {
+                    let _is_full = listed
+                        .iter()
+                        .any(|(next, name, attr)| reply.add(attr.ino, *next, name, &FOREVER, attr, Generation(0)));
+                    reply.ok();
+                }
+                Err(error) => reply.error(logged(&error)),
+            }
+        });
+    }
+
+    fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
+        let (files, size) = self.totals;
+        reply.statfs(size.div_ceil(SECTOR), 0, 0, files, 0, SECTOR as u32, names::LONGEST as u32, SECTOR as u32);
+    }
+}
+
+const MISSING: FileAttr = FileAttr {
+    ino: INodeNo(0),
+    size: 0,
+    blocks: 0,
+    atime: SystemTime::UNIX_EPOCH,
+    mtime: SystemTime::UNIX_EPOCH,
+    ctime: SystemTime::UNIX_EPOCH,
+    crtime: SystemTime::UNIX_EPOCH,
+    kind: FileType::RegularFile,
+    perm: 0,
+    nlink: 0,
+    uid: 0,
+    gid: 0,
+    rdev: 0,
+    blksize: 4096,
+    flags: 0,
+};
+
+fn file_attr(found: &Attributes, options: Options) -> FileAttr {
+    let (kind, perm) = match found.kind {
+        Kind::Folder => (FileType::Directory, options.folder_mode),
+        Kind::File => (FileType::RegularFile, options.file_mode),
+        Kind::Link => (FileType::Symlink, 0o777),
+    };
+    FileAttr {
+        ino: INodeNo(found.number),
+        size: found.size,
+        blocks: found.size.div_ceil(SECTOR),
+        atime: found.modified,
+        mtime: found.modified,
+        ctime: found.modified,
+        kind,
+        perm,
+        nlink: found.links,
+        uid: options.uid,
+        gid: options.gid,
+        ..MISSING
+    }
+}
+
+fn logged(error: &Error) -> Errno {
+    log::error!("{error}");
+    Errno::EIO
+}
+
+/// No known input makes a request panic, so the test of what happens then needs a way to ask.
+#[cfg(debug_assertions)]
+fn panic_for_the_tests(name: &str) {
+    static NAME: std::sync::LazyLock<Option<String>> =
+        std::sync::LazyLock::new(|| std::env::var("PAKFS_TEST_PANIC").ok());
+    assert!(NAME.as_deref() != Some(name), "a test asked for this");
+}

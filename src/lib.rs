@@ -1,0 +1,29 @@
+//! pakfs mounts game `.pak` archives as read-only folders.
+//!
+//! Each module uses only those that are listed after it. `docs/architecture.md` has the reasons.
+
+mod cli;
+
+mod desktop;
+
+mod mount;
+
+mod fuse;
+
+mod volume;
+
+mod tree;
+
+mod archive;
+
+mod format;
+
+mod asset;
+
+mod codec;
+
+mod source;
+
+mod base;
+
+pub use cli::run;

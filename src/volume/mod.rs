@@ -1,0 +1,116 @@
+//! The tree, its archives and their converted views, as every command and the mount see them.
+
+mod deps;
+mod inode;
+mod inputs;
+pub mod list;
+mod open;
+mod order;
+mod prefetch;
+mod views;
+
+use std::sync::OnceLock;
+
+use bytes::Bytes;
+
+use crate::archive::Archive;
+use crate::base::error::{Error, Result, fail};
+use crate::base::threads;
+use crate::format::{Member, ReadOptions};
+use crate::source::Mapped;
+use crate::source::remote::{self, SIDE_BY_SIDE};
+use crate::tree::{Id, Tree};
+pub use inode::{Attributes, Inode, Item, Kind};
+pub use inputs::{Argument, Location, Sources, has_pak_extension};
+
+#[derive(Clone)]
+pub struct Options {
+    pub read: ReadOptions,
+    pub network: remote::Settings,
+    pub convert: bool,
+    pub no_merge: bool,
+}
+
+pub struct Volume {
+    pub tree: Tree,
+    pub archives: Vec<Archive>,
+    /// Whether any archive is on a server.
+    pub is_remote: bool,
+    views: Option<views::Views>,
+    content_roots: OnceLock<deps::ContentRoots>,
+    prefetch: prefetch::Prefetch,
+}
+
+impl Volume {
+    pub fn archive(&self, id: Id) -> &Archive {
+        &self.archives[self.tree.archive(id) as usize]
+    }
+
+    /// `None` for a folder.
+    pub fn member(&self, id: Id) -> Option<&Member> {
+        Some(self.archive(id).member(self.tree.member(id)?))
+    }
+
+    pub fn size(&self, id: Id) -> u64 {
+        self.member(id).map_or(0, |member| member.size)
+    }
+
+    /// Up to `len` bytes of a file or a view from `offset`, in pieces.
+    pub fn read(&self, item: Item, offset: u64, len: u64) -> Result<Vec<Bytes>> {
+        let read = match item {
+            Item::Node(id) => self.read_member(id, offset, len),
+            Item::View(id) => self.read_view(id, offset, len).map(|bytes| vec![bytes]),
+        };
+        read.map_err(|error| self.blame(item, error))
+    }
+
+    /// Hands all of a file or a view to `each`, a bounded piece at a time.
+    pub fn read_whole<E: From<Error>>(
+        &self,
+        item: Item,
+        size: u64,
+        mut each: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        const CHUNK: u64 = 256 << 10;
+        for offset in (0..size).step_by(CHUNK as usize) {
+            self.read(item, offset, CHUNK)?.iter().try_for_each(|piece| each(piece))?;
+        }
+        Ok(())
+    }
+
+    /// What [`Self::read`] would give, where that needs no copy.
+    pub fn mapped(&self, item: Item, offset: u64, len: u64) -> Option<Mapped<'_>> {
+        let Item::Node(id) = item else { return None };
+        self.archive(id).mapped(self.tree.member(id)?, offset, len)
+    }
+
+    /// Whether a read is done so soon that other requests may wait for it.
+    pub fn is_quick(&self, item: Item) -> bool {
+        matches!(item, Item::Node(id) if self.tree.member(id).is_none_or(|member| self.archive(id).is_quick(member)))
+    }
+
+    /// How many files a command should read at once.
+    pub fn parallelism(&self) -> usize {
+        if self.is_remote { SIDE_BY_SIDE } else { threads::cores() }
+    }
+
+    /// Puts the archive and the path in front of an error.
+    pub fn blame(&self, item: Item, error: Error) -> Error {
+        error.about(self.path(item)).about(&self.archive(item.id()).name)
+    }
+
+    fn is_offline(&self) -> bool {
+        self.archives.iter().filter_map(|archive| archive.source.remote()).any(|remote| remote.is_offline())
+    }
+
+    fn read_member(&self, id: Id, offset: u64, len: u64) -> Result<Vec<Bytes>> {
+        let Some(member) = self.tree.member(id) else { fail!(Unsupported, "it is a folder") };
+        self.archive(id).read(member, offset, len)
+    }
+
+    /// A part of a member in one piece, for a parser.
+    fn read_contiguous(&self, id: Id, offset: u64, len: u64) -> Result<Bytes> {
+        let pieces = self.read_member(id, offset, len)?;
+        Ok(if let [piece] = &pieces[..] { piece.clone() } else { pieces.concat().into() })
+    }
+}

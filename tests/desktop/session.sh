@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# A private desktop under $scratch, and the means to look at it and click on it.
+
+widgets=$(realpath "$(dirname "${BASH_SOURCE[0]}")/widgets")
+
+launch() { "$@" >>"${scratch:?}/session.log" 2>&1 & }
+
+start_session() {
+  unset WAYLAND_DISPLAY SESSION_MANAGER NO_AT_BRIDGE AT_SPI_BUS_ADDRESS GTK_THEME GDK_SCALE LANGUAGE
+  export XDG_CURRENT_DESKTOP=XFCE GVFS_DISABLE_FUSE=1 GSETTINGS_BACKEND=memory
+  # Without a system bus, the machine's own disks stay out of the side pane.
+  export DBUS_SYSTEM_BUS_ADDRESS=unix:path=$scratch/no-system-bus
+  launch Xvfb -displayfd 3 -screen 0 1024x768x24 -nolisten tcp -noreset 3>"$scratch/display"
+  wait_for 'the X server' test -s "$scratch/display"
+  DISPLAY=:$(<"$scratch/display")
+  export DISPLAY DBUS_SESSION_BUS_ADDRESS=unix:path=$XDG_RUNTIME_DIR/bus
+  launch dbus-daemon --session --nofork --address="$DBUS_SESSION_BUS_ADDRESS" --print-address=3 3>"$scratch/bus"
+  wait_for 'the session bus' test -s "$scratch/bus"
+  launch openbox --startup "touch $scratch/openbox"
+  wait_for 'the window manager' test -e "$scratch/openbox"
+}
+
+# What the bus started ends with the bus.
+stop_session() {
+  jobs -p | xargs -r kill 2>/dev/null || true
+  wait
+}
+
+# shown APPLICATION ROLE PATTERN
+# Finds a widget by its text, and sets $left, $right and $middle to where it is.
+shown() {
+  local text
+  # A widget may go while the list is being made; the caller then asks again.
+  while IFS=$'\t' read -r left right middle text; do
+    # shellcheck disable=SC2053 # a pattern is meant
+    [[ $text != $3 ]] || return 0
+  done <<<"$("$widgets" "$1" "$2" 2>>"$scratch/session.log")"
+  return 1
+}
+
+literal() { printf '%q' "$1"; }
+active_title_has() { [[ $(xdotool getactivewindow getwindowname 2>/dev/null) == *"$1"* ]]; }
+
+# Double-clicks a file in Thunar's list.
+double_click() {
+  wait_for "Thunar lists $1" shown thunar 'table cell' "$(literal "$1")"
+  xdotool mousemove $(((left + right) / 2)) "$middle" click --repeat 2 --delay 20 1
+}
+
+# window_shows COUNT COLOUR...
+# Whether the active window has at least COUNT pixels of each colour, given as RRGGBB.
+window_shows() {
+  local least=$1 colour histogram count
+  shift
+  histogram=$(import -silent -window "$(xdotool getactivewindow)" -depth 8 -format %c histogram:info:-) || return 1
+  for colour; do
+    count=$(sed -n "s/^ *\([0-9]*\):.* #$colour .*/\1/p" <<<"$histogram")
+    ((${count:-0} >= least)) || return 1
+  done
+}

@@ -27,3 +27,11 @@ mod source;
 mod base;
 
 pub use cli::run;
+
+#[cfg(any(test, fuzzing))]
+#[path = "../tests/fuzz/exercise.rs"]
+pub mod fuzzing;
+
+#[cfg(test)]
+#[path = "../tests/fuzz/mutation.rs"]
+mod mutation;

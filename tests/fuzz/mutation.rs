@@ -1,0 +1,193 @@
+//! Seeded damage to a small sample of each format. The result is data or an error, never worse.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::path::PathBuf;
+
+use crate::fuzzing;
+use crate::source::remote::disk::seal;
+use samples::unreal::{Content, KEY, Pak};
+use samples::{V1, assets, noise};
+
+#[path = "../samples/mod.rs"]
+mod samples;
+
+const MUTATIONS: u64 = 2_000;
+/// No sample reaches 4 KiB. A block of a few hundred bytes may honestly claim this much.
+const LARGEST_ALLOCATION: usize = 32 << 20;
+
+thread_local! {
+    static LARGEST: Cell<usize> = const { Cell::new(0) };
+}
+
+struct Watching;
+
+// SAFETY: all the work is the system allocator's. Growing and zeroing go through `alloc`.
+unsafe impl GlobalAlloc for Watching {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        LARGEST.set(LARGEST.get().max(layout.size()));
+        // SAFETY: the caller's promises are passed on.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promises are passed on.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Watching = Watching;
+
+fn mutate(sample: &[u8], seed: u64) -> Vec<u8> {
+    let (mut random, mut bytes) = (fastrand::Rng::with_seed(seed), sample.to_vec());
+    for _ in 0..random.u8(1..=3) {
+        let at = random.usize(..bytes.len());
+        match random.u8(..8) {
+            0..=2 => bytes[at] ^= 1 << random.u8(..8),
+            3 => bytes[at] = random.u8(..),
+            4..=6 => {
+                let extreme = [0, 1, 0x7FFF_FFFF, 0x8000_0000, 0x0FFF_FFFF, 0xFF_FFFF, u64::MAX][random.usize(..7)];
+                bytes
+                    .iter_mut()
+                    .skip(at)
+                    .zip(extreme.to_le_bytes())
+                    .take(4 << random.u8(..2))
+                    .for_each(|(byte, new)| *byte = new);
+            }
+            _ => bytes.insert(at, random.u8(..)),
+        }
+    }
+    bytes
+}
+
+fn withstands(target: &str, exercise: fn(&[u8]) -> bool, samples: &[Vec<u8>]) {
+    for (number, sample) in samples.iter().enumerate() {
+        // scripts/fuzz starts from these.
+        if let Some(folder) = std::env::var_os("PAKFS_FUZZ_SEEDS").map(|seeds| PathBuf::from(seeds).join(target)) {
+            std::fs::create_dir_all(&folder).unwrap();
+            std::fs::write(folder.join(format!("sample-{number}")), sample).unwrap();
+        }
+        assert!(exercise(sample), "{target} sample {number} is refused before any damage");
+        let cuts = (0..sample.len()).map(|len| sample[..len].to_vec());
+        let mut refused = 0;
+        for input in cuts.chain((0..MUTATIONS).map(|seed| mutate(sample, seed))) {
+            LARGEST.set(0);
+            let accepted = std::panic::catch_unwind(|| exercise(&input));
+            refused +=
+                usize::from(!accepted.unwrap_or_else(|_| panic!("{target} panicked on {}", hex::encode(&input))));
+            assert!(
+                LARGEST.get() <= LARGEST_ALLOCATION,
+                "{target} allocated {} bytes for {}",
+                LARGEST.get(),
+                hex::encode(&input)
+            );
+        }
+        assert!(refused > 0, "{target} never noticed the damage to sample {number}");
+    }
+}
+
+fn files() -> [(&'static str, Vec<u8>); 4] {
+    [("a/b/long.bin", noise(1, 300)), ("a/B.txt", noise(2, 40)), ("a/b.txt", noise(3, 1)), ("ёж", Vec::new())]
+}
+
+#[test]
+fn enpak1() {
+    use V1::{Close, File, Open};
+    let records = [
+        Open("E"),
+        Close(1),
+        Open("R"),
+        Open("R\\sub"),
+        File("a.tf", "one"),
+        Close(0),
+        File("SUB", "two"),
+        File("e", ""),
+        Close(0),
+    ];
+    withstands("enpak1", fuzzing::enpak1, &[samples::enpak1(2, &records)]);
+}
+
+#[test]
+fn enpak2() {
+    withstands("enpak2", fuzzing::enpak2, &[samples::enpak2(&files())]);
+}
+
+#[test]
+fn quake() {
+    withstands("quake", fuzzing::quake, &[samples::quake(&files()), samples::quake(&[("nine divide by 72", "x"); 9])]);
+}
+
+#[test]
+fn unreal() {
+    // Without hashes, the damage gets past the check and into the index's parser.
+    let pak = |version, codec| Pak {
+        block_size: 50,
+        hash_indexes: false,
+        ..Pak::new(version, codec, &files()).with("gone", Content::Deleted)
+    };
+    let paks = [
+        pak(1, "Zlib"),
+        pak(3, "Gzip"),
+        pak(7, "LZ4"),
+        Pak { is_8a: true, encrypt_data: true, ..pak(8, "") },
+        Pak { encrypt_index: true, ..pak(9, "Zlib") },
+        Pak { encrypt_data: true, ..pak(11, "Zstd") },
+        Pak { flat: true, ..pak(13, "Oodle") },
+        Pak { ctr: true, plain: true, encrypt_data: true, ..pak(15, "LZ4") },
+        Pak { ctr: true, flat: true, encrypt_data: true, encrypt_index: true, ..pak(15, "") },
+    ];
+    withstands("unreal", fuzzing::unreal, &paks.map(|pak| pak.build()));
+}
+
+#[test]
+fn uasset() {
+    withstands(
+        "uasset",
+        fuzzing::uasset,
+        &[-7, -8, -9].map(|layout| assets::uasset_of(layout, &["/Game/Rock_2", "/Game/Ёж"])),
+    );
+}
+
+#[test]
+fn tf() {
+    let paletted = samples::Bytes::default().zeros(7).raw([1]).u32s(&[2, 2]).raw(noise(1, 1028)).0;
+    withstands(
+        "tf",
+        fuzzing::tf,
+        &[assets::tf(0, 2, &[7; 6]), assets::tf(1, 1, &[7]), assets::tf(2, 3, &[7; 9]), paletted],
+    );
+}
+
+#[test]
+fn cff() {
+    withstands("cff", fuzzing::cff, &[12, 13].map(|vertex_size| assets::cff(vertex_size, "hull.tga")));
+}
+
+#[test]
+fn clf() {
+    withstands("clf", fuzzing::clf, &[assets::clf("hull.tga")]);
+}
+
+#[test]
+fn keys() {
+    let json =
+        r#"{"EncryptionKey":null,"SecondaryEncryptionKeys":[{"Key":"MDEyMzQ1Njc4OWFiY2RlZmdoaWprbG1ub3BxcnN0dXY="}]}"#;
+    let lines = format!("\u{feff}# keys\r\n\"0x{}\" # main\r\n{KEY}\r\n", hex::encode(KEY));
+    let utf16 = lines.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    withstands("keys", fuzzing::keys, &[json.into(), lines.into(), utf16]);
+}
+
+#[test]
+fn list() {
+    withstands(
+        "list",
+        fuzzing::list,
+        &["\u{feff}# game\r\n\r\nbase 100%.pak\r\n../Mod #2.pak # ё\r\nhttps://u:p@example.org/a.pak?sig=1\n".into()],
+    );
+}
+
+#[test]
+fn cache_block() {
+    withstands("cache_block", fuzzing::cache_block, &[[&seal("key", &noise(1, 200))[..], &noise(1, 200)].concat()]);
+}

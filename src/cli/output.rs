@@ -40,7 +40,7 @@ pub fn init(quiet: bool, verbosity: u8) {
         (_, 1) => "pakfs=info",
         _ => "pakfs=debug,fuser=warn",
     };
-    let logger = env_logger::Builder::new().parse_filters(filter).parse_default_env().build();
+    let logger = env_logger::Builder::from_env(env_logger::Env::new().default_filter_or(filter)).build();
     log::set_max_level(logger.filter());
     let _ = log::set_logger(Box::leak(Box::new(Logger(logger))));
     if quiet {

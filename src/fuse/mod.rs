@@ -1,6 +1,7 @@
 //! The only code that knows fuser: replies, kernel caching and reading ahead.
 
 mod adapter;
+mod adviser;
 mod dispatch;
 mod read_ahead;
 

@@ -17,8 +17,9 @@ pub fn is_mountpoint_argument(argument: &OsStr) -> Result<bool> {
     let Argument { location: Location::Path(path), is_list: false } = Argument::parse(argument)? else {
         return Ok(false);
     };
-    let is_pakfs = table::at(&places::resolve(&path))?.is_some_and(|mount| mount.is_pakfs);
-    Ok(is_pakfs || is_empty_folder(&path) || (is_missing(&path) && !has_pak_extension(&path)))
+    // Asked in the order in which a racing mount changes the path, so that it cannot slip between.
+    let is_free = if is_missing(&path) { !has_pak_extension(&path) } else { is_empty_folder(&path) };
+    Ok(is_free || table::at(&places::resolve(&path))?.is_some_and(|mount| mount.is_pakfs))
 }
 
 /// `~/Paks/STEM`, numbered if that is taken.

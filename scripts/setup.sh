@@ -55,3 +55,12 @@ build_release() {
   # shellcheck disable=SC2034 # for the script that sources this
   pakfs=$target/release/pakfs
 }
+
+# The servers, readers and validators that the tests check pakfs against.
+need_other_programs() {
+  need nginx:nginx-light openssl:openssl assimp:assimp-utils fuse-overlayfs:fuse-overlayfs script:bsdutils \
+    desktop-file-validate:desktop-file-utils gio:libglib2.0-bin update-mime-database:shared-mime-info node:nodejs npm:npm
+  need_python pyuepak==0.2.8 cryptography
+  export PAKFS_PYTHON=$target/venv/bin/python PAKFS_NODE_PATH=$target/npm/node_modules
+  [ -d "$PAKFS_NODE_PATH/gltf-validator" ] || npm install --silent --prefix "$target/npm" gltf-validator >&2
+}

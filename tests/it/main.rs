@@ -1,0 +1,29 @@
+//! Drives the real program, through real mounts.
+
+mod harness;
+#[path = "../samples/mod.rs"]
+mod samples;
+
+mod changing;
+mod commands;
+mod corpus;
+mod deps;
+mod desktop;
+mod enpak;
+mod extract;
+mod faulty_server;
+mod file_system;
+mod guides;
+mod layers;
+mod lifecycle;
+mod limits;
+mod model;
+mod names;
+mod pack;
+mod privileged;
+mod quake;
+mod read_ahead;
+mod remote;
+mod stress;
+mod unreal;
+mod views;

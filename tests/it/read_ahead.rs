@@ -1,0 +1,74 @@
+//! Reading the next files ahead: that it happens, ends, and changes no promise.
+
+use std::fs;
+
+use nix::sys::signal::{Signal, kill};
+
+use crate::harness::{World, errno, eventually, has_ended};
+use crate::samples::noise;
+use crate::samples::unreal::Pak;
+
+const FILES: usize = 2000;
+const SIZE: usize = 16 << 10;
+
+fn world() -> World {
+    let w = World::new();
+    let members: Vec<_> = (0..FILES).map(|number| (format!("{number:04}"), noise(number as u64, SIZE))).collect();
+    w.write("a.pak", Pak::new(11, "", &members).build());
+    w
+}
+
+/// The files that are in the page cache, once that no longer changes.
+fn cached(w: &World) -> Vec<usize> {
+    let look = || w.run("cd m; fincore -nr -o PAGES,FILE * | sed -n 's/^[1-9][0-9]* //p'").ok();
+    let mut seen = String::new();
+    eventually("reading ahead has stopped", || std::mem::replace(&mut seen, look()) == seen);
+    seen.lines().map(|name| name.parse().unwrap()).collect()
+}
+
+#[test]
+fn it_follows_a_steady_reader_a_bounded_way_and_leaves_a_random_one_alone() {
+    let w = world();
+    w.run("pakfs mount a.pak m && cat m/{1500,1900,1700,1701} >/dev/null").ok();
+    assert_eq!(cached(&w), [1500, 1700, 1701, 1900]);
+    w.run("cat m/0[0-5]* >/dev/null").ok();
+    eventually("it has read ahead", || cached(&w).len() > 604);
+    assert!((cached(&w).len() - 604) * SIZE <= 8 << 20);
+    w.run("fusermount3 -u m").ok();
+}
+
+#[test]
+fn it_serves_nothing_that_verify_refuses_or_that_has_changed() {
+    let w = world();
+    w.write_at("a.pak", (100 * (SIZE + 53) + 999) as u64, "!");
+    let m = w.mount("a.pak m --verify");
+    for number in 0..FILES {
+        let read = fs::read(m.join(format!("{number:04}")));
+        match number {
+            100 | 1500.. => assert_eq!(errno(read), Some(libc::EIO)),
+            ..=600 => assert!(read.unwrap() == noise(number as u64, SIZE)),
+            // These were read ahead before the change, or fail.
+            _ => assert!(read.ok().is_none_or(|bytes| bytes == noise(number as u64, SIZE))),
+        }
+        if number == 600 {
+            cached(&w);
+            w.write_at("a.pak", 1, vec![0; FILES * SIZE]);
+        }
+    }
+}
+
+#[test]
+fn a_daemon_that_is_killed_while_it_reads_ahead_takes_nobody_with_it() {
+    let w = world();
+    for round in 0..20 {
+        let daemon = w.daemon(&w.mount("a.pak m"));
+        for number in 0..3 + 37 * round {
+            fs::read(w.path(format!("m/{number:04}"))).unwrap();
+        }
+        kill(daemon, Signal::SIGKILL).unwrap();
+        eventually("every thread of the daemon ends", || {
+            has_ended(daemon) && fs::read_dir(format!("/proc/{daemon}/task")).map_or(0, Iterator::count) <= 1
+        });
+        assert_eq!(errno(fs::read(w.path("m/1999"))), Some(libc::ENOTCONN));
+    }
+}

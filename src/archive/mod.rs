@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 
-use crate::base::cache::ByteCache;
+use crate::base::cache::{ByteCache, LARGE};
 use crate::base::error::Result;
 use crate::base::text::counted;
 use crate::codec::{AES_BLOCK, Cipher, padded};
@@ -85,6 +85,9 @@ impl Archive {
             let decode = || self.decode_block(member, number, self.cipher.as_ref());
             let block = self.cache.get_or_insert_with(&(self.serial, index, number), decode)?;
             let start = number * block_size;
+            if block.len() > LARGE && range.end - start >= block.len() as u64 {
+                self.cache.remove(&(self.serial, index, number));
+            }
             Ok(block.slice(range.start.saturating_sub(start) as usize..(range.end - start).min(block_size) as usize))
         };
         (range.start / block_size..range.end.div_ceil(block_size)).map(piece).collect()

@@ -7,23 +7,31 @@ use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{DefaultHashBuilder, OptionsBuilder, Weighter};
 
 /// Its `get_or_insert_with` makes a second caller wait for the first one's result.
-pub type ByteCache<Key> = Cache<Key, Bytes, CappedLength>;
+pub type ByteCache<Key> = Cache<Key, Bytes, Weights>;
 
-/// Weighs an item by its length, up to a quarter of the cache.
-///
-/// The cache drops anything heavier than itself, and a huge block would then be decoded again
-/// for every page that is read from it.
+/// An item above this size is worth removing once it has been read to its end.
+pub const LARGE: usize = 1 << 20;
+/// Large items get this many times the room of small ones. One that is evicted while it is being
+/// read must be made again for every page.
+const ROOM_FOR_LARGE: u64 = 8;
+
 #[derive(Clone)]
-pub struct CappedLength(u64);
+pub struct Weights {
+    /// The cache would drop a heavier item at once.
+    heaviest: u64,
+}
 
-impl<Key> Weighter<Key, Bytes> for CappedLength {
+impl<Key> Weighter<Key, Bytes> for Weights {
     fn weight(&self, _: &Key, value: &Bytes) -> u64 {
         const BOOKKEEPING: u64 = 256;
-        (value.len() as u64 + BOOKKEEPING).min(self.0)
+        let as_small = ROOM_FOR_LARGE * (value.len().min(LARGE) as u64 + BOOKKEEPING);
+        as_small.max(value.len() as u64).min(self.heaviest)
     }
 }
 
-pub fn byte_cache<Key: Eq + Hash>(capacity: u64) -> ByteCache<Key> {
+/// Holds `bytes` of small items, or [`ROOM_FOR_LARGE`] times that of large ones, and at least two of any size.
+pub fn byte_cache<Key: Eq + Hash>(bytes: u64) -> ByteCache<Key> {
+    let capacity = ROOM_FOR_LARGE * bytes;
     let options = OptionsBuilder::new()
         .shards(1)
         .weight_capacity(capacity)
@@ -32,5 +40,10 @@ pub fn byte_cache<Key: Eq + Hash>(capacity: u64) -> ByteCache<Key> {
         .hot_allocation(0.5)
         .build()
         .expect("the options are constants");
-    Cache::with_options(options, CappedLength(capacity / 4), DefaultHashBuilder::default(), DefaultLifecycle::default())
+    Cache::with_options(
+        options,
+        Weights { heaviest: capacity / 4 },
+        DefaultHashBuilder::default(),
+        DefaultLifecycle::default(),
+    )
 }

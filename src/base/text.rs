@@ -43,9 +43,12 @@ pub fn fingerprint(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha1::digest(bytes))
 }
 
+fn is_blank(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\x1a')
+}
+
 /// Drops the spaces, invisible marks and one pair of quotes that pasting leaves around a value.
 pub fn unwrap_pasted(text: &str) -> &str {
-    let is_blank = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\x1a');
     let text = text.trim_matches(is_blank);
     [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')]
         .into_iter()
@@ -58,12 +61,12 @@ pub fn meaningful_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let lines = text.lines().flat_map(|line| line.split('\r'));
     (1..).zip(lines).filter_map(|(number, line)| {
         // A `#` inside a word belongs to a name, as in "Mod #2.pak".
-        let comment = line.match_indices('#').map(|(at, _)| line.split_at(at)).find(|(before, rest)| {
-            let stands_alone =
-                before.ends_with(char::is_whitespace) && rest.chars().nth(1).is_none_or(char::is_whitespace);
-            stands_alone || unwrap_pasted(before).is_empty()
-        });
-        let line = unwrap_pasted(comment.map_or(line, |(before, _)| before));
+        let stands_alone = |&(before, rest): &(&str, &str)| {
+            before.ends_with(char::is_whitespace) && rest.chars().nth(1).is_none_or(char::is_whitespace)
+        };
+        let comment = line.match_indices('#').map(|(at, _)| line.split_at(at)).find(stands_alone);
+        let is_all_comment = line.trim_start_matches(is_blank).starts_with('#');
+        let line = if is_all_comment { "" } else { unwrap_pasted(comment.map_or(line, |(before, _)| before)) };
         (!line.is_empty()).then_some((number, line))
     })
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
@@ -22,20 +22,21 @@ pub fn cores() -> usize {
 }
 
 /// Maps `items` on up to `threads` threads and keeps their order. The first error stops the rest.
-pub fn try_map<T: Sync, U: Send, E: Send>(
-    items: &[T],
+pub fn try_map<T, U: Send, E: Send>(
+    items: impl IntoIterator<Item = T, IntoIter: Send>,
     threads: usize,
-    work: impl Fn(&T) -> Result<U, E> + Sync,
+    work: impl Fn(T) -> Result<U, E> + Sync,
 ) -> Result<Vec<U>, E> {
-    if threads.min(items.len()) <= 1 {
-        return items.iter().map(work).collect();
+    let items = items.into_iter();
+    let threads = threads.min(items.size_hint().1.unwrap_or(threads));
+    if threads <= 1 {
+        return items.map(work).collect();
     }
-    let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let (items, failed) = (Mutex::new(items.enumerate()), AtomicBool::new(false));
     let worker = || {
         let mut results = Vec::new();
         while !failed.load(Relaxed) {
-            let index = next.fetch_add(1, Relaxed);
-            let Some(item) = items.get(index) else { break };
+            let Some((index, item)) = lock(&items).next() else { break };
             let result = work(item);
             failed.fetch_or(result.is_err(), Relaxed);
             results.push((index, result));
@@ -43,7 +44,7 @@ pub fn try_map<T: Sync, U: Send, E: Send>(
         results
     };
     let mut results: Vec<_> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..threads.min(items.len())).map(|_| scope.spawn(worker)).collect();
+        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(worker)).collect();
         workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|panic| resume_unwind(panic))).collect()
     });
     results.sort_by_key(|&(index, _)| index);

@@ -52,12 +52,11 @@ impl Args {
         } else {
             volume.remote_ranges(needed.files.iter().copied())
         };
-        let pieces: Vec<_> = ranges
-            .into_iter()
-            .flat_map(|(remote, range)| RemoteFile::pieces(range).map(move |piece| (remote, piece)))
-            .collect();
-        let bar = output::progress("Downloading", pieces.iter().map(|(_, piece)| piece.end - piece.start).sum());
-        threads::try_map(&pieces, CONNECTIONS, |(remote, piece)| {
+        let total = ranges.iter().map(|(_, range)| range.end - range.start).fold(0, u64::saturating_add);
+        let bar = output::progress("Downloading", total);
+        let pieces =
+            ranges.into_iter().flat_map(|(remote, range)| RemoteFile::pieces(range).map(move |piece| (remote, piece)));
+        threads::try_map(pieces, CONNECTIONS, |(remote, piece)| {
             let fetched = remote.fetch(piece.clone()).map(|()| bar.inc(piece.end - piece.start));
             fetched.with_context(|| format!("{}: the download is not complete", remote.address()))
         })?;

@@ -27,6 +27,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
+use secrets::SECRETS;
+
 /// Mount game .pak archives as read-only folders
 ///
 /// Reads ENPAK (Age of Sail II, Privateer's Bounty), Quake and Unreal Engine paks. An ARCHIVE is a
@@ -78,7 +80,7 @@ struct Usage(String);
 /// Runs the command on the command line.
 pub fn run() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
-    let secrets = secrets::Secrets::of(&arguments);
+
     let outcome = match &arguments[..] {
         [_, flag, folder] if flag == package_files::FLAG => {
             output::init(false, 0);
@@ -87,21 +89,21 @@ pub fn run() -> ExitCode {
         _ => match Cli::try_parse_from(with_implied_command(arguments)) {
             Ok(cli) => {
                 output::init(cli.quiet, cli.verbose);
-                execute(cli.command, &secrets)
+                execute(cli.command)
             }
-            Err(error) => return report_usage(&error, &secrets),
+            Err(error) => return report_usage(&error),
         },
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    output::report(&secrets.redact(&format!("{error:#}")));
+    output::report(&format!("{error:#}"));
     ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
 }
 
-fn execute(command: Command, secrets: &secrets::Secrets) -> Result<()> {
-    secrets.hide_from_ps();
+fn execute(command: Command) -> Result<()> {
+    SECRETS.hide_from_ps();
     match command {
         Command::Mount(args) => args.run(),
         Command::Unmount(args) => args.run(),
@@ -121,7 +123,7 @@ fn execute(command: Command, secrets: &secrets::Secrets) -> Result<()> {
 
 /// `mount.fuse3` runs `pakfs ARCHIVE MOUNTPOINT -o ...` for a line in fstab.
 fn with_implied_command(mut arguments: Vec<OsString>) -> Vec<OsString> {
-    if let [_, first, _, ..] = &arguments[..] {
+    if let [_, first, ..] = &arguments[..] {
         let word = first.to_string_lossy();
         let is_command = word == "help" || Cli::command().find_subcommand(&*word).is_some();
         let names_archive = word.contains('/') || word.starts_with('@') || Path::new(first).exists();
@@ -133,10 +135,9 @@ fn with_implied_command(mut arguments: Vec<OsString>) -> Vec<OsString> {
 }
 
 /// Prints help or a usage error. clap quotes the arguments that it refuses, secrets and all.
-fn report_usage(error: &clap::Error, secrets: &secrets::Secrets) -> ExitCode {
+fn report_usage(error: &clap::Error) -> ExitCode {
     let text = error.to_string();
-    let safe: Vec<_> =
-        secrets.redact(&text).split('\n').map(|line| crate::base::text::printable(line).into_owned()).collect();
+    let safe: Vec<_> = SECRETS.redact(&text).split('\n').map(output::presentable).collect();
     let _ = if safe.join("\n") == text { error.print() } else { io::stderr().write_all(safe.join("\n").as_bytes()) };
     ExitCode::from(if error.use_stderr() { 2 } else { 0 })
 }

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::reading::Archives;
-use super::{Usage, mount_options, output};
+use super::{Usage, mount_options, output, secrets};
 use crate::mount::{self, Request};
 
 /// Mount archives as a read-only folder, and print where
@@ -41,13 +41,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<()> {
+        // It would otherwise become the mount point, for all to see.
+        if self.archives.arguments.iter().any(|word| secrets::is_stray_key(&word.to_string_lossy())) {
+            bail!(Usage("an argument looks like a key; put --key before each key".into()));
+        }
         let mountpoint = match &self.archives.arguments[..] {
             [_, .., last] if self.last_is_mountpoint || mount::is_mountpoint_argument(last)? => {
                 self.archives.arguments.pop()
             }
-            _ if self.last_is_mountpoint => {
-                return Err(Usage("a command or a mount point is missing; see `pakfs --help`".into()).into());
-            }
+            _ if self.last_is_mountpoint => bail!(Usage("a command is missing, as in `pakfs mount ARCHIVE`".into())),
             _ => None,
         };
         let mut request = request(self.archives, &self.options, self.verify)?;

@@ -90,7 +90,7 @@ pub fn parse(lists: &[String], reading: &mut Reading, verify: &mut bool) -> Resu
             _ if IGNORED.contains(&name) || name.starts_with("x-") || name.starts_with("X-") => {}
             _ => {
                 return Err(wrong(
-                    "unknown option, or a value is missing or out of place; see `pakfs mount --help`".into(),
+                    "unknown option, or a wrong use of `=`; `pakfs mount --help` lists uid, fmask and the rest".into(),
                 ));
             }
         }

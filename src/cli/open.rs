@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::output;
 use super::reading::{Archives, Reading};
-use crate::base::text::printable;
+
 use crate::{desktop, mount};
 
 /// Mount archives with --convert, and show them in the file manager
@@ -23,7 +23,7 @@ impl Args {
     pub fn run(self) -> Result<()> {
         self.open().inspect_err(|error| {
             if !io::stderr().is_terminal() {
-                desktop::notify("Cannot open the archive", &printable(&format!("{error:#}")));
+                desktop::notify("Cannot open the archive", &output::presentable(&format!("{error:#}")));
             }
         })
     }

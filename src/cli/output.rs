@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use log::{Level, Log, Metadata, Record};
 
+use super::SECRETS;
 use crate::base::text::printable;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -62,6 +63,17 @@ pub fn report(message: &str) {
     emit(Level::Error, message);
 }
 
+/// A message without secrets or control characters, and of a few lines at most, whatever name is in it.
+pub fn presentable(message: &str) -> String {
+    const KEPT_AT_EACH_END: usize = 600;
+    let message = SECRETS.redact(message);
+    let head = message.floor_char_boundary(KEPT_AT_EACH_END);
+    match message.floor_char_boundary(message.len().saturating_sub(KEPT_AT_EACH_END)) {
+        tail if tail > head => format!("{}...{}", printable(&message[..head]), printable(&message[tail..])),
+        _ => printable(&message).into_owned(),
+    }
+}
+
 fn emit(level: Level, message: &str) {
     let (label, severity) = match level {
         Level::Error => ("error: ", libc::LOG_ERR),
@@ -69,7 +81,7 @@ fn emit(level: Level, message: &str) {
         Level::Info => ("", libc::LOG_INFO),
         Level::Debug | Level::Trace => ("debug: ", libc::LOG_DEBUG),
     };
-    let message = printable(message);
+    let message = presentable(message);
     // There is nobody to tell if either of these fails.
     let _ = if USES_SYSLOG.load(Relaxed) {
         let line = format!("<{}>pakfs[{}]: {message}", libc::LOG_USER | severity, std::process::id());

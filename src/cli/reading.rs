@@ -77,6 +77,7 @@ impl Reading {
             network: remote::Settings { offline: self.offline, cache_size, keep: false },
             convert: self.convert,
             no_merge: self.no_merge,
+            may_skip: true,
         })
     }
 

@@ -2,22 +2,25 @@
 
 use std::ffi::OsString;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use crate::base::process;
 use crate::codec::keys;
 use crate::source::remote::Address;
 
+/// Those of this process.
+pub static SECRETS: LazyLock<Secrets> = LazyLock::new(|| Secrets::of(&Vec::from_iter(std::env::args_os())));
+
 pub struct Secrets(Vec<String>);
 
 impl Secrets {
-    pub fn of(arguments: &[OsString]) -> Self {
+    fn of(arguments: &[OsString]) -> Self {
         let words: Vec<String> = arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         let mut secrets: Vec<&str> = Vec::new();
         for (before, word) in words.iter().zip(words.iter().skip(1)) {
             // A key in the wrong place, such as after --key-file, is as secret as any.
             let value = word.strip_prefix("--key-file=").unwrap_or(word);
-            let looks_like_path = value.starts_with('/') || Path::new(value).exists();
-            if before == "--key" || (keys::encoded(value).is_some() && !looks_like_path) {
+            if before == "--key" || is_stray_key(value) {
                 secrets.push(value);
             }
             secrets.extend(word.strip_prefix("--key="));
@@ -43,6 +46,12 @@ impl Secrets {
             log::warn!("cannot hide keys and passwords from ps: {cause}");
         }
     }
+}
+
+/// Whether a word that stands for a path is really a key.
+pub fn is_stray_key(word: &str) -> bool {
+    // 43 letters, digits and slashes are base64 too, but more likely a path.
+    keys::encoded(word).is_some() && (word.len() >= 64 || word.ends_with('=')) && !Path::new(word).exists()
 }
 
 /// A URL's `//user:password@` and its `?query`.

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 
-use super::try_all;
-use crate::base::text::printable;
+use super::{output, try_all};
+
 use crate::{desktop, mount};
 
 /// Unmount by mount point or by archive
@@ -37,7 +37,7 @@ impl Args {
         // The newest goes first, since it may be of an archive inside an older one.
         let outcome = try_all(found, |mounts| try_all(mounts?.iter().rev(), |mount| mount::unmount(mount, self.lazy)));
         if let (Err(error), true) = (&outcome, self.notify) {
-            desktop::notify("Cannot unmount", &printable(&format!("{error:#}")));
+            desktop::notify("Cannot unmount", &output::presentable(&format!("{error:#}")));
         }
         outcome
     }

@@ -30,7 +30,7 @@ enum Finding {
 impl Args {
     pub fn run(self) -> Result<()> {
         let mut options = self.archives.reading.options()?;
-        options.read.digests = true;
+        (options.read.digests, options.may_skip) = (true, false);
         try_all(Volume::open_each(self.archives.sources(&options)?, &options), |volume| verify(&volume?))
     }
 }

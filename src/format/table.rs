@@ -1,7 +1,5 @@
 //! What every reader turns its format's table into.
 
-use std::borrow::Cow;
-
 use super::ReadOptions;
 use crate::base::error::{Error, Kind, Result, error, fail};
 use crate::base::limits;
@@ -246,10 +244,10 @@ impl<'a> Table<'a> {
             }
             Err(fault) if self.salvage => {
                 self.lost += 1;
-                self.first_fault.get_or_insert_with(|| fault.about(abridged(path)));
+                self.first_fault.get_or_insert_with(|| fault.about(path));
                 Ok(false)
             }
-            Err(fault) => Err(fault.about(abridged(path))),
+            Err(fault) => Err(fault.about(path)),
         }
     }
 
@@ -293,13 +291,5 @@ impl<'a> Table<'a> {
             member.offset,
             self.source.len()
         ))
-    }
-}
-
-/// Keeps a message to a line or two, whatever a damaged table offers as a name.
-fn abridged(path: &str) -> Cow<'_, str> {
-    match path.char_indices().nth(200) {
-        Some((end, _)) => format!("{}...", &path[..end]).into(),
-        None => path.into(),
     }
 }

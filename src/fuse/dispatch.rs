@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use fuser::{Request, RequestId};
 
@@ -53,14 +54,20 @@ impl Dispatcher {
     }
 
     /// The kernel lets a killed process go only once its request has an answer. Any other signal
-    /// must not fail the request: in a mapped file that would be SIGBUS.
+    /// must not fail the request: in a mapped file that would be SIGBUS. Only the first signal is
+    /// reported, so the process is watched from then on.
     pub fn interrupt(&self, id: RequestId) {
-        let mut waiters = lock(&self.waiters);
-        if waiters.get(&id).is_some_and(|&(thread, _)| is_dying(thread))
-            && let Some((_, give_up)) = waiters.remove(&id)
-        {
-            give_up();
-        }
+        let waiters = Arc::clone(&self.waiters);
+        self.pool.run(move || {
+            let is_waiting = || lock(&waiters).get(&id).map(|&(thread, _)| thread);
+            while is_waiting().is_some_and(|thread| !is_dying(thread)) {
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            let waiter = lock(&waiters).remove(&id);
+            if let Some((_, give_up)) = waiter {
+                give_up();
+            }
+        });
     }
 }
 

@@ -70,7 +70,7 @@ pub fn run(request: &Request, ready: impl FnOnce(&Path) -> Result<()>) -> Result
 
 impl Request {
     fn fingerprint(&self) -> String {
-        let volume::Options { read, network, convert, no_merge } = &self.volume;
+        let volume::Options { read, network, convert, no_merge, may_skip: _ } = &self.volume;
         let keys: Vec<_> = read.keys.iter().map(|key| key.0).collect();
         text::fingerprint(format!(
             "{:?}",

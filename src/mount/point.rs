@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use super::records::Records;
+use super::records::{self, Records};
 use super::{table, unmount};
 use crate::base::places;
+use crate::source::remote::disk;
 use crate::tree::names;
 use crate::volume::{Argument, Location, has_pak_extension};
 
@@ -46,6 +47,18 @@ pub(super) fn clear(point: &Path, records: &Records) -> Result<Option<table::Mou
 
 /// Creates `point` if it is missing, and gives the folders to remove after the mount.
 pub(super) fn create(point: &Path, records: &Records) -> Result<Vec<OsString>> {
+    if point.is_file() {
+        bail!("{}: a file cannot be a mount point; to merge archives, use `pakfs mount`", point.display());
+    }
+    // The daemon would wait on its own mount for good.
+    let own_folders = [records::folder(), disk::location()].into_iter().flatten();
+    if let Some(folder) = own_folders.map(|folder| places::resolve(&folder)).find(|folder| folder.starts_with(point)) {
+        bail!(
+            "{}: a mount there would cover {}, which pakfs needs; choose another folder",
+            point.display(),
+            folder.display()
+        );
+    }
     let missing = places::missing_folders(point);
     // The last of the mounts that share a folder such as ~/Paks is the one that can remove it.
     let made_for_others: Vec<OsString> = records.all().flat_map(|record| record.created).collect();

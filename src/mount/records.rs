@@ -87,7 +87,7 @@ impl Records {
     }
 }
 
-fn folder() -> io::Result<PathBuf> {
+pub(super) fn folder() -> io::Result<PathBuf> {
     // After `su`, the variable may still name another user's folder.
     let is_own = |folder: &PathBuf| {
         folder.metadata().map_or_else(

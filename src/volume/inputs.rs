@@ -85,11 +85,11 @@ impl Input {
             Err(error) => error.about(self.location.shown()),
         };
         match &self.found_in {
-            Some(_) if error.kind == Kind::Foreign || options.read.salvage => {
+            Some(_) if error.kind == Kind::Foreign || (options.may_skip && options.read.salvage) => {
                 log::warn!("skipping {error}");
                 Ok(None)
             }
-            Some(_) if !error.to_string().contains("--") => {
+            Some(_) if options.may_skip && !error.to_string().contains("--") => {
                 Err(Error::new(error.kind, format!("{error}; --salvage goes on without it")))
             }
             _ => Err(error),
@@ -167,7 +167,7 @@ fn search(folder: &Path, options: &Options, inputs: &mut Vec<Input>) -> Result<(
             Err(cause) => match cause.path() {
                 // A link to nothing. If it stands for an archive, opening it says so.
                 Some(path) if !path.exists() && path.is_symlink() => path.to_owned(),
-                _ if options.read.salvage => {
+                _ if options.may_skip && options.read.salvage => {
                     log::warn!("skipping a folder: {cause}");
                     continue;
                 }
@@ -179,7 +179,7 @@ fn search(folder: &Path, options: &Options, inputs: &mut Vec<Input>) -> Result<(
         }
     }
     if inputs.len() == first {
-        fail!(Io, "{}: there is no .pak file in this folder", folder.display());
+        fail!(Io, "{}: there is no .pak file in this folder; a mount point must be empty", folder.display());
     }
     Ok(())
 }

@@ -29,6 +29,8 @@ pub struct Options {
     pub network: remote::Settings,
     pub convert: bool,
     pub no_merge: bool,
+    /// Whether `--salvage` may go on without an archive in a game's folder.
+    pub may_skip: bool,
 }
 
 pub struct Volume {
@@ -72,8 +74,15 @@ impl Volume {
         mut each: impl FnMut(&[u8]) -> Result<(), E>,
     ) -> Result<(), E> {
         const CHUNK: u64 = 256 << 10;
-        for offset in (0..size).step_by(CHUNK as usize) {
-            self.read(item, offset, CHUNK)?.iter().try_for_each(|piece| each(piece))?;
+        // Whole views and whole blocks, so that none depends on staying in a cache.
+        let unit = match (item, self.member(item.id())) {
+            (Item::Node(id), Some(member)) if member.is_compressed() => self.archive(id).contents.block_size(member),
+            (Item::Node(_), _) => 1,
+            (Item::View(_), _) => size.max(1),
+        };
+        let chunk = CHUNK.next_multiple_of(unit);
+        for offset in (0..size).step_by(chunk as usize) {
+            self.read(item, offset, chunk)?.iter().try_for_each(|piece| each(piece))?;
         }
         Ok(())
     }

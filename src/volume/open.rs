@@ -2,22 +2,22 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::inputs::Input;
 use super::views::Views;
 use super::{Location, Options, Sources, Volume, order};
 use crate::archive::{Archive, BlockCache};
 use crate::base::cache::byte_cache;
-use crate::base::error::{Result, fail};
+use crate::base::error::{Error, Result, error};
 use crate::base::text::counted;
-use crate::base::threads::{self, lock};
+use crate::base::threads;
 use crate::format::Format;
 use crate::source::Source;
 use crate::source::remote::SIDE_BY_SIDE;
 use crate::tree::{Layer, Numbering, Tree};
 
-const BLOCK_CACHE_BYTES: u64 = 32 << 20;
+const BLOCK_CACHE_BYTES: u64 = 18 << 20;
 
 struct Opened {
     input: Input,
@@ -31,17 +31,17 @@ impl Volume {
         let cache = Arc::new(byte_cache(BLOCK_CACHE_BYTES));
         let is_remote = sources.files.iter().any(|(_, source)| source.remote().is_some());
         let mut stems = Numbering::default();
-        let jobs: Vec<_> = (sources.files.into_iter())
-            .map(|file| (options.no_merge.then(|| stems.claim(&file.0.location.stem())), Mutex::new(Some(file))))
-            .collect();
-        let opened =
-            threads::try_map(&jobs, if is_remote { SIDE_BY_SIDE } else { threads::cores() }, |(folder, file)| {
-                let file = lock(file).take();
-                file.map_or(Ok(None), |(input, source)| open(input, source, folder.as_deref(), options, &cache))
-            })?;
+        let jobs = sources
+            .files
+            .into_iter()
+            .map(|file| (options.no_merge.then(|| stems.claim(&file.0.location.stem())), file));
+        let threads = if is_remote { SIDE_BY_SIDE } else { threads::cores() };
+        let opened = threads::try_map(jobs, threads, |(folder, (input, source))| {
+            open(input, source, folder.as_deref(), options, &cache)
+        })?;
         let mut opened: Vec<Opened> = opened.into_iter().flatten().collect();
         if opened.is_empty() {
-            fail!(Unsupported, "none of the .pak files that were found can be read");
+            return Err(nothing_to_read());
         }
         opened.chunk_by_mut(|a, b| a.input.found_in == b.input.found_in).for_each(sort_game_folder);
         warn_of_iostore(&opened);
@@ -51,13 +51,14 @@ impl Volume {
     /// A volume for each archive, in which nothing is shadowed.
     pub fn open_each(sources: Sources, options: &Options) -> impl Iterator<Item = Result<Self>> {
         let cache = Arc::new(byte_cache(BLOCK_CACHE_BYTES));
-        sources.files.into_iter().filter_map(move |(input, source)| {
+        let mut volumes = sources.files.into_iter().filter_map(move |(input, source)| {
             let opened = open(input, source, None, options, &cache).transpose()?;
             Some(opened.and_then(|opened| {
                 warn_of_iostore(std::slice::from_ref(&opened));
                 Self::assemble(vec![opened], options)
             }))
-        })
+        });
+        std::iter::once(volumes.next().unwrap_or_else(|| Err(nothing_to_read()))).chain(volumes)
     }
 
     fn assemble(opened: Vec<Opened>, options: &Options) -> Result<Self> {
@@ -85,6 +86,10 @@ fn open(
     let read = Archive::open(&input.location.shown(), source, &options.read, cache)
         .and_then(|(archive, names)| Ok((archive, Layer::new(names, folder)?)));
     Ok(input.excuse(read, options)?.map(|(archive, layer)| Opened { input, archive, layer }))
+}
+
+fn nothing_to_read() -> Error {
+    error!(Unsupported, "none of the .pak files that were found can be read")
 }
 
 fn sort_game_folder(group: &mut [Opened]) {

@@ -9,21 +9,20 @@ use super::{Item, Volume};
 use crate::asset::glb::Glb;
 use crate::asset::tf::{self, Texture};
 use crate::asset::{cff, clf, png};
-use crate::base::cache::{ByteCache, byte_cache};
+use crate::base::cache::{ByteCache, LARGE, byte_cache};
 use crate::base::error::{Result, fail};
 use crate::base::limits;
 use crate::base::text::strip_suffix;
 use crate::base::threads::lock;
 use crate::tree::{Id, names};
 
-const CACHE_BYTES: u64 = 64 << 20;
-/// Views above this size are made one at a time, which bounds the memory in use.
-const LARGE: u64 = 4 << 20;
+const CACHE_BYTES: u64 = 18 << 20;
 
 pub(super) struct Views {
     /// `None` for an asset that cannot be converted.
     sizes: Mutex<HashMap<Id, Option<u64>>>,
     made: ByteCache<Id>,
+    /// Large views are made one at a time, which bounds the memory in use.
     making_large: Mutex<()>,
     /// By folded stem.
     textures: OnceLock<HashMap<String, Vec<Id>>>,
@@ -99,6 +98,9 @@ impl Volume {
         let Some(views) = &self.views else { fail!(Unsupported, "there are no views without --convert") };
         self.archive(id).source.check_unchanged()?;
         let view = views.made.get_or_insert_with(&id, || self.make(views, id))?;
+        if view.len() > LARGE && offset.saturating_add(len) >= view.len() as u64 {
+            views.made.remove(&id);
+        }
         let clamp = |position: u64| position.min(view.len() as u64) as usize;
         Ok(view.slice(clamp(offset)..clamp(offset.saturating_add(len))))
     }
@@ -112,8 +114,11 @@ impl Volume {
         }
         let bytes = self.read_contiguous(id, 0, self.size(id))?;
         let model = if bytes.starts_with(&clf::SIGNATURE) { clf::parse(&bytes)? } else { cff::parse(&bytes)? };
+        let mut nearest = HashMap::new();
         let glb = Glb::lay_out(&model, |name| {
-            let Some(texture) = self.nearest_texture(views, id, name) else { return Ok(None) };
+            let found =
+                nearest.entry(texture_stem(name)).or_insert_with_key(|stem| self.nearest_texture(views, id, stem));
+            let Some(texture) = *found else { return Ok(None) };
             match self.texture(texture) {
                 Ok(header) => Ok(Some((texture, header))),
                 Err(error) if error.is_lasting() => Ok(None),
@@ -128,7 +133,7 @@ impl Volume {
 
     fn make(&self, views: &Views, id: Id) -> Result<Bytes> {
         let plan = self.plan(views, id)?;
-        let _turn = (plan.size() > LARGE).then(|| lock(&views.making_large));
+        let _turn = (plan.size() > LARGE as u64).then(|| lock(&views.making_large));
         let append_png = |id, texture: &Texture, out: &mut Vec<u8>| {
             let data = texture.data();
             png::encode(texture, &self.read_contiguous(id, data.start, data.end - data.start)?, out)
@@ -145,8 +150,8 @@ impl Volume {
         Texture::parse(&self.read_contiguous(id, 0, tf::HEADER)?, self.size(id))
     }
 
-    /// The texture that `model` calls `name`, at the fewest steps through the tree.
-    fn nearest_texture(&self, views: &Views, model: Id, name: &str) -> Option<Id> {
+    /// The texture with this stem that is the fewest steps through the tree from `model`.
+    fn nearest_texture(&self, views: &Views, model: Id, stem: &str) -> Option<Id> {
         let textures = views.textures.get_or_init(|| {
             let mut by_stem = HashMap::<String, Vec<Id>>::new();
             for id in self.tree.files() {
@@ -156,15 +161,18 @@ impl Volume {
             }
             by_stem
         });
-        let name = name.rsplit(names::is_separator).next()?;
-        let stem: String = names::fold(name.rsplit_once('.').map_or(name, |(stem, _)| stem)).collect();
-        let around_model: Vec<Id> = self.tree.ancestry(model).collect();
+        let around_model: HashMap<Id, usize> = self.tree.ancestry(model).zip(0..).collect();
         let steps = |&texture: &Id| {
             let mut around_texture = self.tree.ancestry(texture).enumerate();
-            let meeting = around_texture
-                .find_map(|(down, folder)| Some(down + around_model.iter().position(|&id| id == folder)?));
+            let meeting = around_texture.find_map(|(down, folder)| Some(down + around_model.get(&folder)?));
             meeting.unwrap_or_else(|| around_model.len() + self.tree.ancestry(texture).count())
         };
-        textures.get(&stem)?.iter().copied().min_by_key(steps)
+        textures.get(stem)?.iter().copied().min_by_key(steps)
     }
+}
+
+/// `HULL.tga` is the artist's picture, of which `hull.tf` was made.
+fn texture_stem(name: &str) -> String {
+    let name = name.rsplit(names::is_separator).next().unwrap_or(name);
+    names::fold(name.rsplit_once('.').map_or(name, |(stem, _)| stem)).collect()
 }

@@ -114,7 +114,9 @@ pub fn list(bytes: &[u8]) -> bool {
     );
     for location in remote.iter().flatten() {
         assert!(matches!(location, Location::Url(_)), "a list from a URL named a local file");
-        assert!(!location.stem().contains('/') && (text.contains("secret") || !location.shown().contains("secret")));
+        let shown = location.shown();
+        assert!(!shown.contains('?') && !shown.split('/').nth(2).unwrap().contains('@'), "{shown} has a secret");
+        assert!(!location.stem().contains('/'));
     }
     volume::list::parse(&text, &Location::Path("/nonexistent/list".into())).is_ok() && remote.is_ok()
 }

@@ -105,6 +105,19 @@ fn two_versions_never_mix() {
 }
 
 #[test]
+fn a_redirect_that_moves_on_to_a_file_with_the_same_etag_is_another_version() {
+    let (w, origin, old, new) =
+        (World::new(), Server::start(Vec::new()), Server::start(archive(1)), Server::start(archive(7)));
+    origin.state().then = Reply::Empty(302, format!("Location: {}/1\r\n", old.url));
+    let first = w.mount(&origin.url).join("a");
+    assert_eq!(read_at(&first, 0, 99).unwrap(), noise(1, 1 << 20)[..99]);
+    origin.state().then = Reply::Empty(302, format!("Location: {}/2\r\n", new.url));
+    old.state().then = status(404);
+    assert_eq!(errno(fs::read(first)), Some(libc::EIO));
+    assert!(w.mounted(&origin.url)["a"] == noise(7, 1 << 20));
+}
+
+#[test]
 fn without_a_version_header_nothing_old_is_reused() {
     let (w, server) = (World::new(), Server::start(archive(1)));
     server.state().version.clear();
@@ -126,6 +139,9 @@ fn a_stall_holds_up_only_its_own_reader_who_can_be_killed() {
     eventually("all three wait", || server.state().requests.len() >= before + 3);
 
     w.run("ls -l m && dd if=m/a iflag=direct bs=1M of=/dev/null").ok();
+    // The kernel tells of only the first signal that a waiting process gets.
+    readers[2].signal(Signal::SIGSTOP);
+    w.run("ls -l m").ok();
     for reader in &mut readers {
         reader.signal(Signal::SIGKILL);
         assert_eq!(reader.exit_code(), None);
@@ -175,7 +191,7 @@ fn credentials_stay_with_their_host_and_out_of_sight() {
 
     mirror.state().then = status(404);
     let everything = format!(
-        "cat /proc/{daemon}/cmdline /proc/mounts; grep -r hush .cache .local; pakfs status; RUST_LOG=trace pakfs list {url}; pakfs status {url}"
+        "cat /proc/{daemon}/cmdline /proc/mounts; grep -r hush .cache .local; pakfs status; RUST_LOG=trace pakfs list {url}; pakfs status {url}; pakfs list ftp://me:hush-4@127.0.0.1/a"
     );
     let ran = w.run(&everything);
     let seen = ran.stdout() + &ran.stderr();
@@ -188,6 +204,9 @@ fn the_proxy_variables_are_honoured() {
     let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     w.env.push(("http_proxy", format!("http://{}", proxy.local_addr().unwrap())));
     w.run(&format!("no_proxy=127.0.0.1 pakfs list {}", server.url)).ok();
+    w.run(&format!("http_proxy= https_proxy=$http_proxy pakfs list {}", server.url)).ok();
+    w.run(&format!("http_proxy= ALL_PROXY=socks5://127.0.0.1:1 pakfs list {}", server.url))
+        .fails("ALL_PROXY names a SOCKS proxy");
     let _list = w.spawn(&format!("pakfs list {} 2>/dev/null", server.url));
     proxy.set_nonblocking(true).unwrap();
     eventually("the proxy is asked", || proxy.accept().is_ok());

@@ -88,6 +88,8 @@ fn a_folder_skips_other_kinds_but_not_a_damaged_patch() {
     w.write("game/base_P.pak", &patch[..100]);
     w.refuses("game", "base_P.pak: no ENPAK, Quake or Unreal signature");
     assert_eq!(w.run("pakfs list game --salvage").warns("skipping game/base_P.pak"), "a\n");
+    w.run("pakfs verify game --salvage").fails("base_P.pak");
+    w.run("pakfs verify game/cef").fails("none of the .pak files");
     w.write("bare/readme.txt", "");
     w.refuses("bare", "no .pak file");
 }

@@ -161,6 +161,9 @@ fn the_form_that_fstab_uses_mounts_too() {
     w.run("pakfs a.pak full -o rw,dev,suid,noauto,user,nofail,x-systemd.automount,no-merge").ok();
     assert_eq!(w.tree("full"), files(&[("a/f", "a")]));
     assert!(w.run("findmnt -no OPTIONS full").ok().starts_with("ro,nosuid,nodev"));
+    w.run("pakfs a.pak").exits(2, "pakfs mount ARCHIVE");
+    w.run("pakfs a.pak other/a.pak").fails("a file cannot be a mount point");
+    w.run("pakfs a.pak ~").fails("which pakfs needs");
     w.run("pakfs moutn a.pak").exits(2, "'mount'");
     w.run("pakfs a.pak m -o bogus").exits(2, "-o bogus: unknown option");
     w.run("pakfs a.pak m -o fmask=9").exits(2, "octal");

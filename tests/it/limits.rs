@@ -25,10 +25,9 @@ fn more_than_16_million_entries_are_refused() {
         w.write("a.pak", start.0);
         capped(&w, "truncate -s 1G a.pak; pakfs list a.pak").fails("the limit of 16 million");
     }
-    let mut pak = Pak { hash_indexes: false, ..Pak::new(8, "", &[("", ""); 0]) }.build();
-    pak[14..18].copy_from_slice(&count.to_le_bytes());
-    w.write("a.pak", pak);
-    capped(&w, "pakfs list a.pak").fails("the limit is 16 million");
+    w.write("a.pak", Bytes::default().fstring("/").u32s(&[count]).0);
+    w.write_at("a.pak", 1 << 30, Bytes::default().u32s(&[0x5A6F12E1, 3]).u64s(&[0, 1 << 30]).zeros(20).0);
+    capped(&w, "pakfs list a.pak").fails("the limit of 16 million");
 }
 
 #[test]
@@ -79,6 +78,27 @@ fn a_block_larger_than_the_cache_is_decoded_once() {
     let pak = Pak { block_size: 100 << 20, ..Pak::new(11, "Zstd", &[("", ""); 0]) };
     w.write("a.pak", pak.with("a", Content::Repeated(vec![7; 100 << 20], 6)).build());
     assert_eq!(w.run("ulimit -t 20; pakfs mount a.pak m >/dev/null; cat m/a | wc -c").ok(), format!("{}\n", 600 << 20));
+}
+
+#[test]
+fn readers_of_several_large_views_do_not_make_each_other_start_over() {
+    let w = World::new();
+    w.write(
+        "a.pak",
+        enpak2(&(0..8).map(|number| (format!("{number}.tf"), tf(0, 2048, &vec![number; 4 << 20]))).collect::<Vec<_>>()),
+    );
+    let in_turn = "for part in {0..99}; do for view in m/*.png; do dd if=$view bs=128k skip=$part count=1 status=none; done; done";
+    assert_eq!(
+        w.run(&format!("(ulimit -t 5; pakfs mount a.pak m --convert >/dev/null); {in_turn} | wc -c")).ok(),
+        format!("{}\n", 100 << 20)
+    );
+}
+
+#[test]
+fn a_huge_line_in_a_list_is_refused_in_a_short_message() {
+    let w = World::new();
+    w.write("list", format!("{}x{}", " ".repeat(4 << 20), "#".repeat(4 << 20)));
+    assert!(capped(&w, "pakfs list @list").fails("File name too long").stderr().len() < 2000);
 }
 
 #[test]

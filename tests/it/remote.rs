@@ -197,8 +197,10 @@ fn a_cache_of_format_1_is_read() {
     };
     let key = |url: &str| hex::encode(<sha1::Sha1 as sha1::Digest>::digest(url));
     store(&format!("{}.list", key("http://127.0.0.1:1/list")), b"http://127.0.0.1:1/list\na.pak?v=2\n");
-    let version =
-        format!(r#"{{"id":"f00d","len":{},"etag":null,"last_modified":"Sun, 09 Sep 2001 01:46:40 GMT"}}"#, pak.len());
+    let version = format!(
+        r#"{{"id":"f00d","place":"beef","len":{},"etag":null,"last_modified":"Sun, 09 Sep 2001 01:46:40 GMT"}}"#,
+        pak.len()
+    );
     store(&format!("{}.version", key("http://127.0.0.1:1/a.pak?v=2")), version.as_bytes());
     pak.chunks(128 << 10).enumerate().for_each(|(number, block)| store(&format!("f00d/{number}"), block));
     w.mount("@http://127.0.0.1:1/list m --offline");

@@ -132,6 +132,7 @@ fn a_key_is_never_shown() {
         (format!("pakfs list a.pak --key {}", &hex[1..]), 2, "64 hex digits"),
         (format!("pakfs list a.pak --key-file {hex}"), 1, "No such file"),
         (format!("pakfs mount a.pak -o key={hex}"), 2, "key-file"),
+        (format!("pakfs mount a.pak --key {KEY} {hex}"), 2, "put --key before each key"),
         (format!("pakfs status {hex}"), 2, "unexpected argument"),
         (format!("RUST_LOG=trace pakfs list a.pak --key {hex}"), 0, ""),
         ("pakfs list a.pak --key-file bad.key".into(), 1, "line 2 is not a key"),

@@ -8,7 +8,7 @@ use super::{Footer, directory};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, error, fail};
 use crate::base::limits;
-use crate::codec::Nonce;
+use crate::codec::{Key, Nonce};
 use crate::format::{Digest, Entry, Format, Member, ReadOptions, Table};
 use crate::source::Source;
 
@@ -21,6 +21,7 @@ pub fn read<'a>(source: &'a Source, footer: &Footer, options: &'a ReadOptions) -
     }
     limits::check_table(footer.index.size)?;
     let key = footer.encrypted_index.then(|| footer.index.choose_key(source, &options.keys)).transpose()?;
+    check_count_early(source, &footer.index, key)?;
     let bytes = footer.index.load(source, key, "the index")?;
 
     let mut table = Table::new(Format::Unreal(footer.version), source, options);
@@ -33,6 +34,18 @@ pub fn read<'a>(source: &'a Source, footer: &Footer, options: &'a ReadOptions) -
     let mut reader = Reader { table, source, footer, options, mount_point };
     let outcome = if footer.version < 10 { reader.read_list(index) } else { reader.read_store(index) };
     reader.table.finish(outcome)
+}
+
+/// Refuses too many entries before their index is read into memory.
+fn check_count_early(source: &Source, index: &Region, key: Option<Key>) -> Result<()> {
+    const LEAST_ENCODED_ENTRY: u64 = 12;
+    if index.size < limits::ENTRIES * LEAST_ENCODED_ENTRY {
+        return Ok(());
+    }
+    let start = index.peek(source, key, 64 << 10)?;
+    let mut start = Cursor::new(&start, "the index");
+    // Anything else that is wrong here is for the hash to find.
+    start.fstring().and_then(|_mount_point| start.count()).map_or(Ok(()), limits::check_entries)
 }
 
 struct Reader<'a, 'f> {

@@ -37,6 +37,15 @@ impl Region {
         Ok(bytes)
     }
 
+    /// Up to `len` bytes from the start, which no hash has checked.
+    pub fn peek(&self, source: &Source, key: Option<Key>, len: u64) -> Result<Vec<u8>> {
+        let mut start = source.read(self.offset, self.size.min(len))?;
+        if let Some(key) = key {
+            Cipher::new(key).decrypt(&mut start, self.nonce, 0);
+        }
+        Ok(start)
+    }
+
     /// Finds the key of an encrypted main index.
     ///
     /// A hash that does not match cannot tell a wrong key from damage, but only the right key

@@ -13,9 +13,9 @@ use crate::base::text::fingerprint;
 pub struct Address(Url);
 
 impl Address {
+    /// Whether `text` is a URL of any scheme, and so must not be shown as it is.
     pub fn is_meant(text: &str) -> bool {
-        let scheme = text.split_once("://").map_or("", |(scheme, _)| scheme);
-        scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https")
+        text.split_once("://").is_some_and(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()))
     }
 
     pub fn parse(text: &str) -> Result<Self> {
@@ -62,6 +62,11 @@ impl Address {
     /// The query counts, since on some servers it chooses the file.
     pub(super) fn cache_key(&self) -> String {
         fingerprint(self.target())
+    }
+
+    /// Tells two files apart whose validators may be alike, but not a file from its mirror or its next signature.
+    pub(super) fn place(&self) -> String {
+        fingerprint(self.0.path())
     }
 
     pub(super) fn authorization(&self) -> Option<String> {

@@ -9,7 +9,8 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::blocks::{Claim, Downloads, Ticket};
-use super::http::{Failure, Patience, Retries, Version};
+use super::reply::Version;
+use super::retry::{Failure, Patience, Retries};
 use super::streams::Streams;
 use super::{Address, Network, in_background, not_cached};
 use crate::base::error::{Result, error};
@@ -20,12 +21,16 @@ use crate::base::threads::lock;
 const BLOCK: u64 = 128 << 10;
 /// The most that one request asks for when nobody waits for it.
 const PIECE: u64 = 2 << 20;
+/// An index may put the blocks of one small member terabytes apart.
+const MOST_PIECES_AHEAD: usize = 16;
 
 /// The cache's note of which version an address had.
 #[derive(Serialize, Deserialize)]
 struct Pin {
     /// Names the folder of this version's blocks.
     id: String,
+    /// Where redirects led, as [`Address::place`] gives it.
+    place: String,
     #[serde(flatten)]
     version: Version,
 }
@@ -44,8 +49,11 @@ pub struct RemoteFile {
 
 impl RemoteFile {
     pub fn open(network: &Arc<Network>, address: &Address) -> Result<Self> {
+        let mut shortcut = None;
         let note = network.note(address, "version", |patience| {
-            let version = network.client.probe(address, patience)?;
+            let (from, version) = network.client.probe(address, patience)?;
+            let place = from.place();
+            shortcut = (from != *address).then_some(from);
             let validator = version.validator().map(str::to_owned).unwrap_or_else(|| {
                 log::warn!(
                     "{address}: the server sends neither ETag nor Last-Modified, so earlier downloads are not reused, \
@@ -53,15 +61,15 @@ impl RemoteFile {
                 );
                 fastrand::u128(..).to_string()
             });
-            let id = fingerprint(format!("{}\n{}\n{validator}", address.cache_key(), version.len));
-            Ok(serde_json::to_vec(&Pin { id, version }).map_err(std::io::Error::from)?)
+            let id = fingerprint(format!("{}\n{place}\n{}\n{validator}", address.cache_key(), version.len));
+            Ok(serde_json::to_vec(&Pin { id, place, version }).map_err(std::io::Error::from)?)
         })?;
         let pin = serde_json::from_slice(&note)
             .map_err(|cause| error!(Io, "the cache is damaged: {cause}; run `pakfs cache clear`"))?;
         Ok(Self {
             network: Arc::clone(network),
             address: address.clone(),
-            shortcut: Mutex::default(),
+            shortcut: Mutex::new(shortcut),
             pin,
             serial: fastrand::u64(..),
             downloads: Downloads::default(),
@@ -120,7 +128,7 @@ impl RemoteFile {
 
     /// Starts on bytes that a reader is about to ask for.
     pub fn fetch_ahead(self: &Arc<Self>, range: Range<u64>) {
-        for piece in Self::pieces(range) {
+        for piece in Self::pieces(range).take(MOST_PIECES_AHEAD) {
             let file = Arc::clone(self);
             // The reader meets any error again, and reports it.
             self.network.ahead.run(move || drop(file.fetch(piece)));
@@ -193,14 +201,13 @@ impl RemoteFile {
             let Err(failure) = self.attempt(shortcut.as_ref().unwrap_or(&self.address), &mut run, &retries) else {
                 return Ok(());
             };
-            *lock(&self.shortcut) = None;
             if run.len() < before {
                 retries = Retries::new(Patience::Full);
             }
             match failure {
                 // A signed address expires, and the original one then leads to a new one.
-                Failure::Final(_) if shortcut.is_some() => {}
-                failure => retries.wait(failure)?,
+                Failure::Final(_) if shortcut.is_some() => *lock(&self.shortcut) = None,
+                failure => retries.wait(failure).inspect_err(|_| *lock(&self.shortcut) = None)?,
             }
         }
     }
@@ -208,7 +215,7 @@ impl RemoteFile {
     fn attempt(&self, address: &Address, run: &mut &[Claim], retries: &Retries) -> Result<(), Failure> {
         let (Some(first), Some(last)) = (run.first(), run.last()) else { return Ok(()) };
         let range = first.index * BLOCK..last.index * BLOCK + self.block_len(last.index);
-        let mut part = self.network.client.part(address, range, &self.pin.version, retries)?;
+        let mut part = self.network.client.part(address, range, (&self.pin.version, &self.pin.place), retries)?;
         while let Some((claim, rest)) = run.split_first() {
             let mut block = vec![0; self.block_len(claim.index) as usize];
             part.body.read_exact(&mut block)?;

@@ -6,6 +6,9 @@ pub mod disk;
 mod file;
 mod http;
 mod priority;
+mod proxy;
+mod reply;
+mod retry;
 mod streams;
 
 use std::sync::Mutex;
@@ -19,9 +22,10 @@ use crate::base::threads::{Pool, lock};
 pub use address::Address;
 use disk::{DiskCache, Shelf};
 pub use file::RemoteFile;
-use http::{Client, Patience};
+use http::Client;
 use priority::WaitingReads;
 pub use priority::in_background;
+use retry::Patience;
 
 /// How many downloads a command should run side by side to hide a server's latency.
 pub const SIDE_BY_SIDE: usize = 16;

@@ -88,6 +88,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Unreal's string: a length, negative for UTF-16, then text that may end in a NUL.
+    #[inline]
     pub fn fstring(&mut self) -> Result<Cow<'a, str>> {
         let len = self.i32()?;
         let units = u64::from(len.unsigned_abs());

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::io::{self, IoSlice};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use fuser::{
@@ -33,7 +33,7 @@ pub struct Adapter {
     read_ahead: ReadAhead,
     kernel: InitFlags,
     /// The count and the size of all files.
-    totals: (u64, u64),
+    totals: OnceLock<(u64, u64)>,
 }
 
 /// A name in a listing, with the position after it.
@@ -41,10 +41,15 @@ type Listed = (u64, String, FileAttr);
 
 impl Adapter {
     pub fn new(volume: Arc<Volume>, mountpoint: &Path, options: Options) -> Self {
-        let totals =
-            volume.tree.files().fold((0, 0_u64), |(count, size), id| (count + 1, size.saturating_add(volume.size(id))));
         let read_ahead = ReadAhead::new(Arc::clone(&volume), mountpoint);
-        Self { volume, options, dispatcher: Dispatcher::new(), read_ahead, kernel: InitFlags::empty(), totals }
+        Self {
+            volume,
+            options,
+            dispatcher: Dispatcher::new(),
+            read_ahead,
+            kernel: InitFlags::empty(),
+            totals: OnceLock::new(),
+        }
     }
 
     fn folder(&self, number: INodeNo) -> Option<Id> {
@@ -80,6 +85,9 @@ impl Adapter {
         send: fn(Reply, Result<Vec<Listed>>),
     ) {
         let Some(folder) = self.folder(number) else { return };
+        if self.options.read_ahead && position == 0 {
+            contain(|| self.read_ahead.note_listing(folder, request.pid()));
+        }
         let (volume, options) = (Arc::clone(&self.volume), self.options);
         let work = move || {
             let dots = [(1, Item::Node(folder)), (2, Item::Node(volume.tree.parent(folder)))];
@@ -224,7 +232,8 @@ impl Filesystem for Adapter {
     }
 
     fn statfs(&self, _: &Request, _: INodeNo, reply: ReplyStatfs) {
-        let (files, size) = self.totals;
+        let add = |(count, size): (u64, u64), id| (count + 1, size.saturating_add(self.volume.size(id)));
+        let &(files, size) = self.totals.get_or_init(|| self.volume.tree.files().fold((0, 0), add));
         reply.statfs(size.div_ceil(SECTOR), 0, 0, files, 0, SECTOR as u32, names::LONGEST as u32, SECTOR as u32);
     }
 }

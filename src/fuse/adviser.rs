@@ -1,8 +1,9 @@
-//! The thread that asks the kernel, through our own mount, to read files into its cache.
+//! The thread that asks the kernel, through our own mount, to read files and folders into its cache.
 //!
 //! It gives up all of the process's file descriptors, so it must own nothing that holds one.
 
 use std::fs::File;
+use std::ops::Range;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,8 +19,11 @@ use crate::base::process;
 /// The kernel acts on no more than this of one piece of advice.
 const ADVICE_BYTES: u64 = 128 << 10;
 
-/// A folder's path, and the names and sizes of files in it.
-pub type Advice = (PathBuf, Vec<(String, u64)>);
+pub enum Advice {
+    /// A folder, and ranges of the files with these names in it.
+    Read(PathBuf, Vec<(String, Range<u64>)>),
+    List(PathBuf),
+}
 
 pub struct Adviser {
     batches: SyncSender<Vec<Advice>>,
@@ -61,7 +65,8 @@ fn leave_shared_files() -> std::io::Result<()> {
 /// Nothing stays open between batches, so that an unmount is not kept waiting.
 fn advise(batches: &Receiver<Vec<Advice>>) {
     let mut own_device = None;
-    for (path, files) in batches.iter().flatten() {
+    for advice in batches.iter().flatten() {
+        let (Advice::Read(path, _) | Advice::List(path)) = &advice;
         let Ok(folder) = File::options().read(true).custom_flags(libc::O_PATH | libc::O_DIRECTORY).open(path) else {
             continue;
         };
@@ -69,10 +74,14 @@ fn advise(batches: &Receiver<Vec<Advice>>) {
         if !folder.metadata().is_ok_and(|metadata| *own_device.get_or_insert(metadata.dev()) == metadata.dev()) {
             return;
         }
-        for (name, size) in files {
+        let Advice::Read(_, files) = advice else {
+            let _ = std::fs::read_dir(path).map(Iterator::count);
+            continue;
+        };
+        for (name, range) in files {
             let flags = OFlag::O_RDONLY | OFlag::O_NONBLOCK | OFlag::O_NOFOLLOW;
             let Ok(file) = openat(&folder, name.as_str(), flags, Mode::empty()) else { break };
-            for offset in (0..size).step_by(ADVICE_BYTES as usize) {
+            for offset in range.step_by(ADVICE_BYTES as usize) {
                 let _ = posix_fadvise(&file, offset as _, ADVICE_BYTES as _, PosixFadviseAdvice::POSIX_FADV_WILLNEED);
             }
         }

@@ -4,6 +4,7 @@ mod adapter;
 mod adviser;
 mod dispatch;
 mod read_ahead;
+mod streaks;
 
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
@@ -61,9 +62,7 @@ impl Session {
         ];
         config.acl = if options.allow_other { SessionACL::All } else { SessionACL::Owner };
         // These threads decode small blocks, and wait for the disk when the archive is not cached.
-        config.n_threads = Some(
-            std::env::var("PAKFS_THREADS").ok().and_then(|n| n.parse().ok()).unwrap_or(threads::cores().clamp(4, 16)),
-        );
+        config.n_threads = Some(threads::cores().clamp(2, 16));
         let session = fuser::Session::new(Adapter::new(Arc::new(volume), mountpoint, options), mountpoint, &config)?;
         let connection = Connection(Arc::new(session.as_fd().try_clone_to_owned()?));
         Ok(Self(session, connection))

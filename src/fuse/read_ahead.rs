@@ -1,103 +1,119 @@
-//! Has the next files ready when a program reads one after another, as `cp -r` and `grep -r` do.
-//!
-//! A file that is in the page cache is read without a word to us. So each batch leaves its first
-//! file out, and the reader's request for that one is the cue for the batch after it.
+//! Has the next files, folders or parts of a large file ready for a program that takes them in turn.
 
-use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use super::adviser::{Advice, Adviser};
-use crate::base::threads::lock;
+use super::streaks::{LARGEST_ITEM, Streaks};
 use crate::tree::Id;
-use crate::volume::Volume;
+use crate::volume::{Item, Volume};
 
-const MOST_READERS: usize = 4;
-const BATCH_BYTES: u64 = 4 << 20;
-const BATCH_FILES: usize = 256;
-/// How many neighbours must be read in turn first. A wrong guess costs more over a network.
-const LOCAL_STREAK: usize = 3;
-const REMOTE_STREAK: usize = 8;
+/// The most that the kernel asks for at once.
+const PART: u64 = 256 << 10;
+/// About what the kernel keeps for each name that it has listed.
+const ENTRY_BYTES: u64 = 1 << 10;
+/// How many folders and empty files may lie between two files that count as neighbours.
+const SEARCH: usize = 4096;
 
 pub struct ReadAhead {
     volume: Arc<Volume>,
     mountpoint: PathBuf,
-    readers: Mutex<VecDeque<Reader>>,
+    files: Streaks,
+    parts: Streaks,
+    folders: Streaks,
     adviser: OnceLock<Adviser>,
-}
-
-struct Reader {
-    last: Id,
-    /// The last file that continues this reader's streak.
-    reach: Id,
-    /// Reaching this file starts the next batch.
-    cue: Id,
-    /// How many files the reader has been through or been given.
-    streak: usize,
 }
 
 impl ReadAhead {
     pub fn new(volume: Arc<Volume>, mountpoint: &Path) -> Self {
-        Self { volume, mountpoint: mountpoint.to_owned(), readers: Mutex::default(), adviser: OnceLock::new() }
+        // A wrong guess costs more over a network.
+        let files = Streaks::new(if volume.is_remote { 8 } else { 3 });
+        Self {
+            volume,
+            mountpoint: mountpoint.to_owned(),
+            files,
+            parts: Streaks::new(8),
+            folders: Streaks::new(4),
+            adviser: OnceLock::new(),
+        }
     }
 
     pub fn note_read(&self, file: Id, offset: u64, thread: u32) {
-        if offset != 0 || self.adviser.get().is_some_and(|adviser| adviser.is_thread(thread)) {
+        if self.is_own(thread) {
             return;
         }
-        let batch = self.next_batch(file);
-        if batch.is_empty() {
-            return;
-        }
-        if self.volume.is_remote {
-            // Only into our own cache: the first read of an asset must still reach us.
-            self.volume.prefetch_files(batch.into_iter());
-        } else {
-            self.adviser.get_or_init(Adviser::start).send(self.advice(&batch));
+        if offset == 0 {
+            self.next_files(file);
+        } else if self.volume.size(file) > LARGEST_ITEM
+            && !self.volume.is_remote
+            && self.volume.is_quick(Item::Node(file))
+        {
+            self.next_parts(file, offset);
         }
     }
 
-    fn next_batch(&self, file: Id) -> Vec<Id> {
-        let volume = &self.volume;
-        let files_after = |id: Id| (id + 1..volume.tree.len()).take(16 * BATCH_FILES).filter(|&id| volume.size(id) > 0);
-        let after = |id: Id| files_after(id).next().unwrap_or(id);
-
-        let mut readers = lock(&self.readers);
-        let known = readers
-            .iter()
-            .position(|reader| (reader.last..=reader.reach).contains(&file))
-            .and_then(|at| readers.remove(at));
-        let mut reader = known.unwrap_or(Reader { last: 0, reach: file, cue: file, streak: 0 });
-        reader.streak += usize::from(reader.last != file);
-        reader.last = file;
-        let mut batch = Vec::new();
-        if reader.streak >= (if volume.is_remote { REMOTE_STREAK } else { LOCAL_STREAK }) && file >= reader.cue {
-            let start = if reader.reach > file { reader.reach - 1 } else { file };
-            // A batch is no longer than the streak, so a short one wastes little.
-            let mut bytes = 0;
-            batch.extend(files_after(start).take(reader.streak.min(BATCH_FILES)).take_while(|&id| {
-                bytes += volume.size(id).min(BATCH_BYTES / 2);
-                bytes <= BATCH_BYTES
-            }));
-            if let (Some(&first), Some(&last)) = (batch.first(), batch.last()) {
-                (reader.cue, reader.reach) = (first, after(last));
-                reader.streak += batch.len();
-            }
-            // A large file is not worth a guess, and the kernel reads ahead within it anyway.
-            batch.retain(|&id| volume.size(id) <= BATCH_BYTES / 2 && (volume.is_remote || id != reader.cue));
+    pub fn note_listing(&self, folder: Id, thread: u32) {
+        // Listing a folder's views would read its assets.
+        if self.is_own(thread) || self.volume.has_views() {
+            return;
         }
-        reader.reach = reader.reach.max(after(file));
-        readers.push_front(reader);
-        readers.truncate(MOST_READERS);
-        batch
-    }
-
-    fn advice(&self, batch: &[Id]) -> Vec<Advice> {
         let tree = &self.volume.tree;
-        let in_one_folder = |files: &[Id]| {
-            let files_with_sizes = files.iter().map(|&id| (tree.name(id).to_owned(), self.volume.size(id)));
-            (self.mountpoint.join(tree.path(tree.parent(files[0]))), files_with_sizes.collect())
+        let after = |position: u64| {
+            (position + 1..)
+                .map_while(|next| Some((next, ENTRY_BYTES * tree.children(tree.folder_at(next)?).len() as u64)))
         };
-        batch.chunk_by(|&a, &b| tree.parent(a) == tree.parent(b)).map(in_one_folder).collect()
+        let batch = self.folders.note(tree.position_of_folder(folder), after);
+        self.send(
+            batch
+                .rest
+                .into_iter()
+                .filter_map(|position| tree.folder_at(position))
+                .map(|id| Advice::List(self.path(id))),
+        );
+    }
+
+    fn next_files(&self, file: Id) {
+        let (volume, tree) = (&self.volume, &self.volume.tree);
+        let after = |position: u64| {
+            let following = (position as Id + 1..tree.len()).take(SEARCH);
+            following.map(|id| (id.into(), volume.size(id))).filter(|&(_, size)| size > 0)
+        };
+        let batch = self.files.note(file.into(), after);
+        if volume.is_remote {
+            // Only into our own cache, so that the first read of each asset still reaches us.
+            return volume.prefetch_files(batch.cue.into_iter().chain(batch.rest).map(|position| position as Id));
+        }
+        let files: Vec<Id> = batch.rest.into_iter().map(|position| position as Id).collect();
+        self.send(files.chunk_by(|&a, &b| tree.parent(a) == tree.parent(b)).map(|files| {
+            let whole = |&id: &Id| (tree.name(id).to_owned(), 0..volume.size(id));
+            Advice::Read(self.path(tree.parent(files[0])), files.iter().map(whole).collect())
+        }));
+    }
+
+    /// The kernel reads ahead by itself, but on the reader's core.
+    fn next_parts(&self, file: Id, offset: u64) {
+        let (tree, start) = (&self.volume.tree, u64::from(file) << 32);
+        let end = start + self.volume.size(file).div_ceil(PART).min(u32::MAX.into());
+        let batch = self.parts.note(start + offset / PART, |position| (position + 1..end).map(|next| (next, PART)));
+        self.send(batch.rest.first().zip(batch.rest.last()).into_iter().map(|(first, last)| {
+            let range = first.saturating_sub(start) * PART..(last + 1 - start) * PART;
+            Advice::Read(self.path(tree.parent(file)), vec![(tree.name(file).to_owned(), range)])
+        }));
+    }
+
+    /// The adviser's own requests are no cue.
+    fn is_own(&self, thread: u32) -> bool {
+        self.adviser.get().is_some_and(|adviser| adviser.is_thread(thread))
+    }
+
+    fn path(&self, folder: Id) -> PathBuf {
+        self.mountpoint.join(self.volume.tree.path(folder))
+    }
+
+    fn send(&self, advice: impl Iterator<Item = Advice>) {
+        let batch: Vec<Advice> = advice.collect();
+        if !batch.is_empty() {
+            self.adviser.get_or_init(Adviser::start).send(batch);
+        }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::SystemTime;
 
-use memmap2::Mmap;
+use memmap2::{Advice, Mmap};
 
 use crate::base::error::{Result, fail};
 
@@ -81,6 +81,8 @@ impl LocalFile {
         // SAFETY: the mapping leaves this module only as `Mapped`, which nobody reads.
         let map = self.map.get_or_init(|| unsafe { Mmap::map(&self.file) }.ok()).as_ref()?;
         let bytes = map.get(usize::try_from(offset).ok()?..)?.get(..usize::try_from(len).ok()?)?;
+        // Any wait for the disk must come before the check, not between it and the kernel's copy.
+        let _ = map.advise_range(Advice::PopulateRead, offset as usize, bytes.len());
         // A mapping shows rewritten bytes, and zeros just past a new end of the file.
         self.check_unchanged().ok()?;
         Some(Mapped(bytes))

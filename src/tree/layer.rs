@@ -56,7 +56,7 @@ impl Layer {
             name: folder.name,
             kind: if folder.is_shown { ItemKind::Folder(id) } else { ItemKind::Passage(id) },
         }));
-        let (items, starts) = group_by_folder(items, builder.folders.len());
+        let starts = group_by_folder(&mut items, builder.folders.len() as u32);
         let mut layer = Self { text: builder.text, items, starts, renamed: 0 };
         for folder in 0..builder.folders.len() as u32 {
             layer.settle(folder)?;
@@ -131,21 +131,11 @@ impl Numbering {
     }
 }
 
-/// A counting sort, which keeps the order within each folder.
-fn group_by_folder(items: Vec<Item>, folders: usize) -> (Vec<Item>, Vec<u32>) {
-    let mut starts = vec![0_u32; folders + 1];
-    for item in &items {
-        starts[item.parent as usize] += 1;
-    }
-    for folder in 1..=folders {
-        starts[folder] += starts[folder - 1];
-    }
-    let mut grouped = items.clone();
-    for item in items.into_iter().rev() {
-        starts[item.parent as usize] -= 1;
-        grouped[starts[item.parent as usize] as usize] = item;
-    }
-    (grouped, starts)
+/// Keeps the order within each folder, and gives where each folder starts.
+fn group_by_folder(items: &mut [Item], folders: u32) -> Vec<u32> {
+    // Most tables are one long run in this order already, which the sort notices.
+    items.sort_by_key(|item| item.parent);
+    (0..=folders).map(|folder| items.partition_point(|item| item.parent < folder) as u32).collect()
 }
 
 struct Folder {
@@ -177,7 +167,7 @@ impl Builder {
             let name_len = match entry {
                 Entry::Folder | Entry::Prefix => 0,
                 Entry::File(_) | Entry::Deletion => {
-                    path.bytes().rev().take_while(|&byte| !is_separator(byte.into())).count()
+                    path.len() - path.bytes().rposition(|byte| is_separator(byte.into())).map_or(0, |at| at + 1)
                 }
             };
             let folder_path = &path[..path.len() - name_len];
@@ -205,7 +195,7 @@ impl Builder {
 
     fn file_name(&mut self, raw: Span, folder: u32) -> Result<Span> {
         let name = match names::clean(raw.of(&self.text), folder == self.base) {
-            Some(name) if name == raw.of(&self.text) => return Ok(raw),
+            Some(Cow::Borrowed(name)) if std::ptr::eq(name, raw.of(&self.text)) => return Ok(raw),
             name => name.map_or_else(|| "_".to_owned(), Cow::into_owned),
         };
         Span::append(&mut self.text, &name)

@@ -75,8 +75,11 @@ impl Tree {
                 }
             }
             tree.nodes[parent as usize].index = tree.folders.len() as u32;
-            tree.folders
-                .push(Folder { children: first_child..tree.len(), subfolders: (pending.len() - first_pending) as u32 });
+            tree.folders.push(Folder {
+                id: parent,
+                children: first_child..tree.len(),
+                subfolders: (pending.len() - first_pending) as u32,
+            });
             // Inode numbers then rise in the order in which `find` meets the folders.
             pending[first_pending..].reverse();
         }
@@ -85,6 +88,7 @@ impl Tree {
         Ok(tree)
     }
 
+    #[inline]
     fn push(&mut self, name: &str, node: Node) -> Result<()> {
         // Archives may together hold more than one of them can, for as long as inode numbers last.
         if u64::from(self.len()) > 8 * limits::ENTRIES || u32::try_from(self.names.len() + name.len()).is_err() {

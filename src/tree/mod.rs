@@ -14,6 +14,7 @@ pub const ROOT: Id = 1;
 pub struct Tree {
     /// A folder's children are side by side, in the order of [`names::compare`].
     nodes: Vec<Node>,
+    /// In the order in which `ls -R` meets them.
     folders: Vec<Folder>,
     names: String,
 }
@@ -31,6 +32,7 @@ struct Node {
 }
 
 struct Folder {
+    id: Id,
     children: Range<Id>,
     subfolders: u32,
 }
@@ -71,6 +73,14 @@ impl Tree {
 
     pub fn subfolders(&self, id: Id) -> u32 {
         self.folder(id).map_or(0, |folder| folder.subfolders)
+    }
+
+    pub fn position_of_folder(&self, id: Id) -> u64 {
+        self.node(id).index.into()
+    }
+
+    pub fn folder_at(&self, position: u64) -> Option<Id> {
+        Some(self.folders.get(usize::try_from(position).ok()?)?.id)
     }
 
     pub fn files(&self) -> impl Iterator<Item = Id> {

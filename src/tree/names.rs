@@ -11,12 +11,15 @@ pub fn is_separator(c: char) -> bool {
 }
 
 /// The name for one component of a path, or `None` if it is dropped.
+#[inline]
 pub fn clean(component: &str, is_leading: bool) -> Option<Cow<'_, str>> {
     match component.as_bytes() {
         b"" | b"." => None,
         b".." | [b'A'..=b'Z' | b'a'..=b'z', b':'] if is_leading => None,
         b".." => Some("__".into()),
-        bytes if bytes.len() <= LONGEST && bytes.iter().all(|byte| matches!(byte, b' '..=b'~')) => {
+        bytes
+            if bytes.len() <= LONGEST && bytes.iter().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~')) =>
+        {
             Some(component.into())
         }
         _ => Some(with_suffix(&component.replace(char::is_control, "_"), "").into()),
@@ -57,7 +60,10 @@ fn fold_char(c: char) -> char {
 
 /// The order of names in a folder, which ignores case.
 pub fn compare(a: &str, b: &str) -> Ordering {
-    for (at, (x, y)) in a.bytes().zip(b.bytes()).enumerate() {
+    // Neighbours share long beginnings, which are passed eight bytes at a time.
+    let words = a.as_bytes().as_chunks::<8>().0.iter().zip(b.as_bytes().as_chunks().0);
+    let same = 8 * words.take_while(|&(x, y)| x == y && x.is_ascii()).count();
+    for (at, (&x, &y)) in (same..).zip(a.as_bytes()[same..].iter().zip(&b.as_bytes()[same..])) {
         if !(x | y).is_ascii() {
             return fold(&a[at..]).cmp(fold(&b[at..]));
         }

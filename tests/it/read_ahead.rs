@@ -38,6 +38,27 @@ fn it_follows_a_steady_reader_a_bounded_way_and_leaves_a_random_one_alone() {
 }
 
 #[test]
+fn it_runs_ahead_within_a_large_file_and_of_a_recursive_listing() {
+    let w = World::new();
+    let mut members: Vec<_> = (0..100).map(|number| (format!("{number:02}/f"), Vec::new())).collect();
+    members.push(("large".into(), noise(1, 64 << 20)));
+    w.write("a.pak", Pak::new(11, "", &members).build());
+    w.run("RUST_LOG=fuser=debug pakfs mount -f a.pak m >/dev/null 2>log &").ok();
+    eventually("it is mounted", || w.path("m/large").exists());
+
+    let resident = || w.run("fincore -nb -o RES m/large").ok().trim().parse::<usize>().unwrap();
+    w.run("head -c 20M m/large >/dev/null").ok();
+    eventually("it has read ahead", || resident() > 21 << 20);
+    assert!(resident() <= 29 << 20);
+    assert!(fs::read(w.path("m/large")).unwrap() == members[100].1);
+
+    w.run("ls m/0?").ok();
+    eventually("it has listed ahead", || {
+        w.run("grep -c 'READDIRPLUS.*offset 0,' log").ok().trim().parse::<usize>().unwrap() > 10
+    });
+}
+
+#[test]
 fn it_serves_nothing_that_verify_refuses_or_that_has_changed() {
     let w = world();
     w.write_at("a.pak", (100 * (SIZE + 53) + 999) as u64, "!");

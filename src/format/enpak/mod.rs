@@ -36,7 +36,8 @@ pub fn read<'a>(source: &'a Source, head: &[u8], options: &ReadOptions) -> Resul
                     source.len()
                 );
             }
-            v2::read(records(offset), &mut table)
+            let count = Cursor::new(&source.read(offset, 4)?, "the table").u32()?;
+            v2::read(count.into(), records(offset + 4), &mut table)
         }
         _ => fail!(
             Unsupported,

@@ -12,7 +12,7 @@ const NUMBERS: usize = 17;
 const OPEN: u8 = 0;
 const FILE: u8 = 1;
 const CLOSE: u8 = 2;
-/// A table this long is counted to its end first, so that refusing it costs no memory.
+/// A table this long, with room to pass the limit, is counted first, so that refusing it costs no memory.
 const COUNT_FIRST_AT: usize = 250_000;
 
 enum Record<'a> {
@@ -26,9 +26,10 @@ pub(super) fn read<'a>(records: impl Fn() -> Records<'a>, top_folders: u16, tabl
     let mut open: Vec<(u32, usize)> = Vec::new();
     let mut path = String::new();
     let mut is_counted = false;
-    walk(records(), top_folders, |record| {
-        if table.names.entries.len() >= COUNT_FIRST_AT && !std::mem::replace(&mut is_counted, true) {
-            let count = walk(records(), top_folders, |_| Ok(()));
+    walk(records(), top_folders, |record, bytes_left| {
+        let may_pass_limit = table.names.entries.len() as u64 + bytes_left / (NUMBERS as u64 + 1) >= limits::ENTRIES;
+        if table.names.entries.len() >= COUNT_FIRST_AT && may_pass_limit && !std::mem::replace(&mut is_counted, true) {
+            let count = walk(records(), top_folders, |_, _| Ok(()));
             count.or_else(|fault| if fault.kind == Kind::Damaged { Ok(()) } else { Err(fault) })?;
         }
         let folder = open.last().map_or(Table::TOP, |&(folder, _)| folder);
@@ -56,11 +57,17 @@ fn relative_name<'a>(enclosing: &str, name: &'a str) -> &'a str {
     }
 }
 
-/// Visits each record. The table has no end mark, and its counts are not to be trusted.
-fn walk(mut records: Records, mut top_folders_left: u16, mut visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
+/// Visits each record, with the most that the table may have from there on.
+///
+/// The table has no end mark, and its counts are not to be trusted.
+fn walk(
+    mut records: Records,
+    mut top_folders_left: u16,
+    mut visit: impl FnMut(Record, u64) -> Result<()>,
+) -> Result<()> {
     let (mut depth, mut entries) = (0_u32, 0);
     while records.remaining() > 0 {
-        let offset = records.position;
+        let (offset, bytes_left) = (records.position, records.remaining());
         let (mut numbers, name) = records.next(NUMBERS)?;
         let kind = numbers.u8()?;
         let (size, data, another_follows) = (numbers.u32()?, numbers.u32()?, numbers.u32()? == 1);
@@ -69,20 +76,20 @@ fn walk(mut records: Records, mut top_folders_left: u16, mut visit: impl FnMut(R
         match kind {
             OPEN => {
                 depth += 1;
-                visit(Record::Open(&name))?;
+                visit(Record::Open(&name), bytes_left)?;
             }
             FILE | CLOSE if depth == 0 => {
                 fail!(Damaged, "the table is damaged: the record at offset {offset} is outside every folder")
             }
             FILE => {
-                visit(Record::File(&name, Member::stored(data, size)))?;
+                visit(Record::File(&name, Member::stored(data, size)), bytes_left)?;
                 if size > 0 {
                     records.end = records.end.min(data.into());
                 }
             }
             CLOSE => {
                 depth -= 1;
-                visit(Record::Close)?;
+                visit(Record::Close, bytes_left)?;
                 if depth == 0 {
                     top_folders_left = top_folders_left.saturating_sub(1);
                     if !another_follows && top_folders_left == 0 {

@@ -11,8 +11,7 @@ const HEADER: usize = 30;
 const FOLDER: usize = 4;
 const FILE: usize = 12;
 
-pub(super) fn read(mut records: Records, table: &mut Table) -> Result<()> {
-    let folder_count = records.u32()?.into();
+pub(super) fn read(folder_count: u64, mut records: Records, table: &mut Table) -> Result<()> {
     limits::check_claim(folder_count, FOLDER as u64 + 1, records.remaining())?;
     let (mut folders, mut entries) = (Vec::new(), folder_count);
     for _ in 0..folder_count {

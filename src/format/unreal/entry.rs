@@ -34,6 +34,7 @@ pub fn header_len(version: u32, short_method: bool, blocks: Option<u64>) -> u64 
 }
 
 impl Record {
+    #[inline]
     pub fn parse(index: &mut Cursor, footer: &Footer) -> Result<Self> {
         let start = index.position();
         let (offset, stored, size) = (index.u64()?, index.u64()?, index.u64()?);
@@ -103,6 +104,7 @@ impl Record {
     }
 
     /// Checks that the numbers agree with each other, and moves the block list into `contents`.
+    #[inline]
     pub fn into_member(self, contents: &mut Contents, archive_len: u64) -> Result<Member> {
         let Self { mut member, mut blocks, nonce, .. } = self;
         if member.size == 0 {

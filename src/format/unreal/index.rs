@@ -137,6 +137,7 @@ impl Reader<'_, '_> {
         Ok(records.into_iter().map(|record| self.check(record)).collect())
     }
 
+    #[inline]
     fn check(&mut self, record: Record) -> Checked {
         if record.deleted {
             return Ok(None);
@@ -145,6 +146,7 @@ impl Reader<'_, '_> {
         Ok(Some((record.into_member(&mut self.table.contents, self.source.len())?, digest)))
     }
 
+    #[inline]
     fn add(&mut self, folder: u32, path: &str, checked: Checked) -> Result<()> {
         let (member, digest) = match checked {
             Ok(None) => return self.table.add_deletion(folder, path),

@@ -1,0 +1,1 @@
+"""The benchmark behind docs/performance.md. Start it with scripts/bench."""

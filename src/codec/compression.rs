@@ -44,11 +44,7 @@ impl Codec {
     }
 
     pub fn is_supported(&self) -> bool {
-        match self {
-            Self::Oodle => cfg!(feature = "oodle"),
-            Self::Unknown(_) => false,
-            _ => true,
-        }
+        !matches!(self, Self::Unknown(_)) && (cfg!(feature = "oodle") || *self != Self::Oodle)
     }
 
     pub fn check_supported(&self) -> Result<()> {

@@ -22,7 +22,7 @@ pub struct ReadOptions {
     pub keys: Vec<Key>,
     /// Keep what is whole of a damaged archive, where the default is to refuse it.
     pub salvage: bool,
-    /// Note each member's stored hash, which costs memory that only verifying needs.
+    /// Note each member's stored hash and check unused parts, at a cost that only verifying needs.
     pub digests: bool,
 }
 

@@ -170,12 +170,14 @@ fn each_reason_not_to_open_an_index_has_its_own_message() {
         (patched(&newer, 200, 16), "unknown Unreal pak version 16"),
         (patched(&newer, 200, 7), "version 7 but has another shape"),
         (patched(&newer, 190, 1), "outside the archive"),
-        (patched(&newer, 221 + 94 + 2, 0xFF), "is damaged: its SHA-1"),
+        (patched(&newer, 221 + 126 + 11 + 2, 0xFF), "the directory index is damaged: its SHA-1"),
         (without_names.0, "no directory index"),
     ] {
         w.write("a.pak", bytes);
         w.refuses("a.pak", cause);
     }
+    w.write("a.pak", patched(&newer, 221 + 126 + 2, 0xFF));
+    w.run("pakfs list a.pak && pakfs verify a.pak").fails("the path hash index is damaged");
 }
 
 #[test]

@@ -262,9 +262,12 @@ impl Pak {
             folders.entry(if folder.is_empty() { "/" } else { folder }).or_default().push((name, location));
         }
         let directories = self.region(if self.flat { flat(&folders) } else { self.nested(&folders) }, [3; 12], out);
+        let hashes = self.region(b"path hashes".to_vec(), [2; 12], out);
         let index = index
             .u64s(&[0])
-            .u32s(&[0, 1])
+            .u32s(&[1])
+            .raw(hashes)
+            .u32s(&[1])
             .raw(directories)
             .u32s(&[encoded.len() as u32])
             .raw(encoded)

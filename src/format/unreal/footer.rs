@@ -33,7 +33,8 @@ pub struct Footer {
     pub index: Region,
     /// An entry's method is an index into these.
     pub codecs: Vec<Codec>,
-    /// Present where the cipher is AES-CTR.
+    /// These two are present where the cipher is AES-CTR.
+    pub hash_index_nonce: Option<Nonce>,
     pub directory_nonce: Option<Nonce>,
 }
 
@@ -104,14 +105,14 @@ impl Footer {
         }
         // Any other method means this last one.
         codecs.push(Codec::Unknown("unnamed".into()));
-        let mut directory_nonce = None;
+        let (mut hash_index_nonce, mut directory_nonce) = (None, None);
         if version >= 15 {
             let _chunk = fields.i32()?;
             match fields.u8()? {
                 0 | 1 => {}
                 2 => {
                     index.nonce = Some(fields.array()?);
-                    let _hash_index_nonce: Nonce = fields.array()?;
+                    hash_index_nonce = Some(fields.array()?);
                     directory_nonce = Some(fields.array()?);
                 }
                 cipher => fail!(Unsupported, "unknown cipher {cipher} in the footer; pakfs reads AES-ECB and AES-CTR"),
@@ -124,6 +125,7 @@ impl Footer {
             frozen,
             index,
             codecs,
+            hash_index_nonce,
             directory_nonce,
         })
     }

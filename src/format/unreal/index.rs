@@ -75,7 +75,7 @@ impl Reader<'_, '_> {
     fn read_store(&mut self, mut index: Cursor) -> Result<()> {
         let (count_hint, _path_hash_seed) = (index.u32()?, index.u64()?);
         let mut optional_region = || (index.u32()? != 0).then(|| Region::parse(&mut index)).transpose();
-        let (_hash_index, directories) = (optional_region()?, optional_region()?);
+        let (hash_index, directories) = (optional_region()?, optional_region()?);
         let encoded_len = index.count()?;
         let encoded = Cursor::new(index.take(encoded_len)?, "its entry");
         let plain = self.read_plain_entries(&mut index)?;
@@ -121,7 +121,13 @@ impl Reader<'_, '_> {
                 }
             };
             self.add(folder, name, checked)
-        })
+        })?;
+        // Only the engine uses this one, so it is read only to be verified.
+        if let Some(mut hash_index) = hash_index.filter(|_| self.options.digests) {
+            hash_index.nonce = self.footer.hash_index_nonce;
+            hash_index.load(self.source, self.table.contents.key, "the path hash index")?;
+        }
+        Ok(())
     }
 
     /// The entries that the encoding cannot express.

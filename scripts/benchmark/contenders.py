@@ -17,7 +17,8 @@ COMMANDS = {
     "pakfs": ["pakfs", "mount"],
     "squashfuse_ll": ["squashfuse_ll"],
     "fuse-zip": ["fuse-zip", "-r"],
-    "ratarmount": ["ratarmount"],
+    # It refuses to go to the background for a URL.
+    "ratarmount": ["ratarmount", "--foreground"],
 }
 
 
@@ -40,17 +41,20 @@ class Contender:
             return
         point, cache = data.folder / "mounted", data.folder / "cache"
         point.mkdir(exist_ok=True)
-        # A virtual machine hands idle memory back to its host, and whoever needs it next pays for that.
-        bytearray(b"x") * (3 << 29)
         environment = os.environ | {"XDG_CACHE_HOME": str(cache), "PAKFS_BENCH_OFF": self.switched_off}
         command = [*COMMANDS[self.program], str(self.source), str(point)]
-        subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+        if "--foreground" not in command:
+            process.wait()
+        while not os.path.ismount(point):
+            if process.poll():
+                raise subprocess.CalledProcessError(process.returncode, command)
+            time.sleep(0.001)
         try:
-            while not os.path.ismount(point):
-                time.sleep(0.001)
             yield point
         finally:
             subprocess.run(["fusermount3", "-uz", point], check=True)
+            process.wait()
             # A daemon that is still freeing its memory would slow the next contender.
             while subprocess.run(["pgrep", "-f", str(point)], stdout=subprocess.DEVNULL, check=False).returncode == 0:
                 time.sleep(0.02)

@@ -45,6 +45,8 @@ class Run:
             for contender in contenders[turn:] + contenders[:turn]:
                 if isinstance(contender.source, Path):
                     contender.set_cached(True)
+                # A virtual machine hands idle memory back to its host, and whoever needs it next pays for that.
+                bytearray(b"x") * (3 << 29)
                 yield contender
 
     @contextmanager

@@ -34,11 +34,15 @@ pub fn hide_from_ps(secrets: &[Vec<u8>]) -> io::Result<()> {
     fs::File::options().write(true).open("/proc/self/mem")?.write_all_at(&line, start.ok_or(io::ErrorKind::NotFound)?)
 }
 
-/// Gives the memory that parsing used back to the system.
+/// Gives the memory that parsing used back to the system, and from now on every large buffer.
+///
+/// glibc would otherwise learn to keep such buffers, in an arena for each of many threads.
 pub fn release_free_memory() {
     #[cfg(target_env = "gnu")]
-    // SAFETY: the call has no preconditions.
+    // SAFETY: the calls have no preconditions.
     unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
         libc::malloc_trim(0);
     }
 }

@@ -117,8 +117,7 @@ def read_at_random(path: Path, readers: int) -> None:
 
 def large(run: Run) -> None:
     tree = run.data.made("large", generate.one_member(1024))
-    without = Contender("pakfs without reading ahead", run.data.packed(tree, "pak"), "read-ahead")
-    for contender in run.each([*all_of(run.data, tree), without], tree):
+    for contender in run.each(all_of(run.data, tree), tree):
         with contender.mounted(run.data) as point:
             run.time("large", contender, "cat d/member", point)
         for readers in [1, 8]:

@@ -1,5 +1,6 @@
 """Prints the medians, their spread and their ratios to the targets, and draws the chart."""
 
+import textwrap
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -85,7 +86,7 @@ def draw_chart(results: Results, path: Path) -> None:
 
     works = [work for work in TITLES if work in results and work not in ["memory", "idle", "random 8"]]
     rows = (len(works) + 2) // 3
-    figure = Figure(figsize=(12, 1.8 * rows), layout="constrained")
+    figure = Figure(figsize=(12, 2 * rows), layout="constrained")
     for place, work in enumerate(works, 1):
         times = {name: median(values) for name, values in results[work].items() if "million" not in name}
         names = sorted(times, key=times.__getitem__, reverse=True)
@@ -97,7 +98,7 @@ def draw_chart(results: Results, path: Path) -> None:
             color=["#1f6fb2" if name == "pakfs" else "#b8bec4" for name in names],
         )
         axes.bar_label(bars, fmt="{:,.0f}", padding=3)
-        axes.set_title(TITLES[work], fontsize=10, fontweight="bold")
+        axes.set_title(textwrap.fill(TITLES[work], 28), fontsize=10, fontweight="bold")
         axes.set_xlim(0, 1.25 * max(times.values()))
         axes.set_xticks([])
         axes.tick_params(length=0)

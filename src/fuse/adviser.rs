@@ -3,7 +3,7 @@
 //! It gives up all of the process's file descriptors, so it must own nothing that holds one.
 
 use std::fs::File;
-use std::ops::Range;
+
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -20,8 +20,8 @@ use crate::base::process;
 const ADVICE_BYTES: u64 = 128 << 10;
 
 pub enum Advice {
-    /// A folder, and ranges of the files with these names in it.
-    Read(PathBuf, Vec<(String, Range<u64>)>),
+    /// A folder, and the names and sizes of files in it.
+    Read(PathBuf, Vec<(String, u64)>),
     List(PathBuf),
 }
 
@@ -78,10 +78,10 @@ fn advise(batches: &Receiver<Vec<Advice>>) {
             let _ = std::fs::read_dir(path).map(Iterator::count);
             continue;
         };
-        for (name, range) in files {
+        for (name, size) in files {
             let flags = OFlag::O_RDONLY | OFlag::O_NONBLOCK | OFlag::O_NOFOLLOW;
             let Ok(file) = openat(&folder, name.as_str(), flags, Mode::empty()) else { break };
-            for offset in range.step_by(ADVICE_BYTES as usize) {
+            for offset in (0..size).step_by(ADVICE_BYTES as usize) {
                 let _ = posix_fadvise(&file, offset as _, ADVICE_BYTES as _, PosixFadviseAdvice::POSIX_FADV_WILLNEED);
             }
         }

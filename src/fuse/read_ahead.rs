@@ -1,15 +1,13 @@
-//! Has the next files, folders or parts of a large file ready for a program that takes them in turn.
+//! Has the next files or folders ready for a program that takes them in turn.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::adviser::{Advice, Adviser};
-use super::streaks::{LARGEST_ITEM, Streaks};
+use super::streaks::Streaks;
 use crate::tree::Id;
-use crate::volume::{Item, Volume};
+use crate::volume::Volume;
 
-/// The most that the kernel asks for at once.
-const PART: u64 = 256 << 10;
 /// About what the kernel keeps for each name that it has listed.
 const ENTRY_BYTES: u64 = 1 << 10;
 /// How many folders and empty files may lie between two files that count as neighbours.
@@ -19,7 +17,6 @@ pub struct ReadAhead {
     volume: Arc<Volume>,
     mountpoint: PathBuf,
     files: Streaks,
-    parts: Streaks,
     folders: Streaks,
     adviser: OnceLock<Adviser>,
 }
@@ -28,27 +25,13 @@ impl ReadAhead {
     pub fn new(volume: Arc<Volume>, mountpoint: &Path) -> Self {
         // A wrong guess costs more over a network.
         let files = Streaks::new(if volume.is_remote { 8 } else { 3 });
-        Self {
-            volume,
-            mountpoint: mountpoint.to_owned(),
-            files,
-            parts: Streaks::new(8),
-            folders: Streaks::new(4),
-            adviser: OnceLock::new(),
-        }
+        Self { volume, mountpoint: mountpoint.to_owned(), files, folders: Streaks::new(4), adviser: OnceLock::new() }
     }
 
+    /// Within a file the kernel reads ahead by itself, and doing more measured no faster.
     pub fn note_read(&self, file: Id, offset: u64, thread: u32) {
-        if self.is_own(thread) {
-            return;
-        }
-        if offset == 0 {
+        if offset == 0 && !self.is_own(thread) {
             self.next_files(file);
-        } else if self.volume.size(file) > LARGEST_ITEM
-            && !self.volume.is_remote
-            && self.volume.is_quick(Item::Node(file))
-        {
-            self.next_parts(file, offset);
         }
     }
 
@@ -85,19 +68,8 @@ impl ReadAhead {
         }
         let files: Vec<Id> = batch.rest.into_iter().map(|position| position as Id).collect();
         self.send(files.chunk_by(|&a, &b| tree.parent(a) == tree.parent(b)).map(|files| {
-            let whole = |&id: &Id| (tree.name(id).to_owned(), 0..volume.size(id));
+            let whole = |&id: &Id| (tree.name(id).to_owned(), volume.size(id));
             Advice::Read(self.path(tree.parent(files[0])), files.iter().map(whole).collect())
-        }));
-    }
-
-    /// The kernel reads ahead by itself, but on the reader's core.
-    fn next_parts(&self, file: Id, offset: u64) {
-        let (tree, start) = (&self.volume.tree, u64::from(file) << 32);
-        let end = start + self.volume.size(file).div_ceil(PART).min(u32::MAX.into());
-        let batch = self.parts.note(start + offset / PART, |position| (position + 1..end).map(|next| (next, PART)));
-        self.send(batch.rest.first().zip(batch.rest.last()).into_iter().map(|(first, last)| {
-            let range = first.saturating_sub(start) * PART..(last + 1 - start) * PART;
-            Advice::Read(self.path(tree.parent(file)), vec![(tree.name(file).to_owned(), range)])
         }));
     }
 

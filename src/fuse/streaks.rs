@@ -13,7 +13,7 @@ const BATCH_ITEMS: usize = 256;
 /// Two batches may be ahead of a reader.
 const BATCH_BYTES: u64 = 4 << 20;
 /// A larger item is not worth a guess.
-pub const LARGEST_ITEM: u64 = BATCH_BYTES / 2;
+const LARGEST_ITEM: u64 = BATCH_BYTES / 2;
 
 pub struct Streaks {
     /// How many items must be read in turn first.

@@ -38,19 +38,13 @@ fn it_follows_a_steady_reader_a_bounded_way_and_leaves_a_random_one_alone() {
 }
 
 #[test]
-fn it_runs_ahead_within_a_large_file_and_of_a_recursive_listing() {
+fn it_runs_ahead_of_a_recursive_listing() {
     let w = World::new();
-    let mut members: Vec<_> = (0..100).map(|number| (format!("{number:02}/f"), Vec::new())).collect();
-    members.push(("large".into(), noise(1, 64 << 20)));
+    let members: Vec<_> = (0..100).map(|number| (format!("{number:02}/f"), Vec::new())).collect();
+
     w.write("a.pak", Pak::new(11, "", &members).build());
     w.run("RUST_LOG=fuser=debug pakfs mount -f a.pak m >/dev/null 2>log &").ok();
-    eventually("it is mounted", || w.path("m/large").exists());
-
-    let resident = || w.run("fincore -nb -o RES m/large").ok().trim().parse::<usize>().unwrap();
-    w.run("head -c 20M m/large >/dev/null").ok();
-    eventually("it has read ahead", || resident() > 21 << 20);
-    assert!(resident() <= 29 << 20);
-    assert!(fs::read(w.path("m/large")).unwrap() == members[100].1);
+    eventually("it is mounted", || w.path("m/00").exists());
 
     w.run("ls m/0?").ok();
     eventually("it has listed ahead", || {

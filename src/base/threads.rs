@@ -21,6 +21,14 @@ pub fn cores() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
 }
 
+/// Runs `aside` on another thread while `here` runs on this one.
+pub fn join<A: Send, B>(aside: impl FnOnce() -> A + Send, here: impl FnOnce() -> B) -> (A, B) {
+    thread::scope(|scope| {
+        let (aside, here) = (scope.spawn(aside), here());
+        (aside.join().unwrap_or_else(|panic| resume_unwind(panic)), here)
+    })
+}
+
 /// Maps `items` on up to `threads` threads and keeps their order. The first error stops the rest.
 pub fn try_map<T, U: Send, E: Send>(
     items: impl IntoIterator<Item = T, IntoIter: Send>,

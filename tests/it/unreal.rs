@@ -178,6 +178,22 @@ fn each_reason_not_to_open_an_index_has_its_own_message() {
     }
     w.write("a.pak", patched(&newer, 221 + 126 + 2, 0xFF));
     w.run("pakfs list a.pak && pakfs verify a.pak").fails("the path hash index is damaged");
+    w.refuses("a.pak --verify --salvage", "the path hash index is damaged");
+}
+
+#[test]
+fn a_large_index_is_held_to_its_hash_whether_or_not_its_damage_parses() {
+    let w = World::new();
+    let members: Vec<_> = (0..20_000).map(|number| (format!("{number:05}.ini"), "x")).collect();
+    let pak = Pak::new(8, "", &members).build();
+    w.write("a.pak", &pak);
+    assert_eq!(w.run("pakfs list a.pak").ok().lines().count(), members.len());
+    let name = pak.windows(9).position(|bytes| bytes == b"12345.ini").unwrap();
+    // A letter of a name, and the top byte of its length.
+    for at in [name, name - 1] {
+        w.write("a.pak", flip(&mut pak.clone(), at));
+        w.refuses("a.pak --salvage", "the index is damaged: its SHA-1");
+    }
 }
 
 #[test]

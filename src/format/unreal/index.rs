@@ -7,13 +7,15 @@ use super::region::Region;
 use super::{Footer, directory};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, error, fail};
-use crate::base::limits;
+use crate::base::{limits, threads};
 use crate::codec::{Key, Nonce};
 use crate::format::{Digest, Entry, Format, Member, ReadOptions, Table};
 use crate::source::Source;
 
 /// The shortest entry record, that of version 2.
 const LEAST_RECORD: u64 = 48;
+/// An index of this many bytes is hashed while it is being parsed.
+const WORTH_A_THREAD: usize = 1 << 20;
 
 pub fn read<'a>(source: &'a Source, footer: &Footer, options: &'a ReadOptions) -> Result<Table<'a>> {
     if footer.frozen {
@@ -22,14 +24,30 @@ pub fn read<'a>(source: &'a Source, footer: &Footer, options: &'a ReadOptions) -
     limits::check_table(footer.index.size)?;
     let key = footer.encrypted_index.then(|| footer.index.choose_key(source, &options.keys)).transpose()?;
     check_count_early(source, &footer.index, key)?;
-    let bytes = footer.index.load(source, key, "the index")?;
+    let bytes = footer.index.load_unchecked(source, key, "the index")?;
+    let check_hash = || footer.index.check_hash(&bytes, "the index");
+    let parse = || parse(&bytes, source, footer, key, options);
+    // A later index points to others, which must not be fetched on the word of damaged bytes.
+    if footer.version >= 10 || bytes.len() < WORTH_A_THREAD {
+        return check_hash().and_then(|()| parse());
+    }
+    let (checked, table) = threads::join(check_hash, parse);
+    checked.and(table)
+}
 
+fn parse<'a>(
+    bytes: &[u8],
+    source: &'a Source,
+    footer: &Footer,
+    key: Option<Key>,
+    options: &'a ReadOptions,
+) -> Result<Table<'a>> {
     let mut table = Table::new(Format::Unreal(footer.version), source, options);
     table.contents.codecs.clone_from(&footer.codecs);
     table.contents.index_encrypted = footer.encrypted_index;
     table.contents.key = key;
 
-    let mut index = Cursor::new(&bytes, "the index");
+    let mut index = Cursor::new(bytes, "the index");
     let mount_point = table.add_folder(Table::TOP, &index.fstring()?, Entry::Prefix)?;
     let mut reader = Reader { table, source, footer, options, mount_point };
     let outcome = if footer.version < 10 { reader.read_list(index) } else { reader.read_store(index) };
@@ -89,6 +107,11 @@ impl Reader<'_, '_> {
         limits::check_table(self.footer.index.size.saturating_add(directories.size))?;
         directories.nonce = self.footer.directory_nonce;
         let names = directories.load(self.source, self.table.contents.key, "the directory index")?;
+        // Only the engine uses this one, so it is read only to be verified.
+        if let Some(mut hash_index) = hash_index.filter(|_| self.options.digests) {
+            hash_index.nonce = self.footer.hash_index_nonce;
+            hash_index.load(self.source, self.table.contents.key, "the path hash index")?;
+        }
 
         // Names may share an entry, and must not each pay for its long list of blocks.
         let mut long_entries: HashMap<i32, Checked> = HashMap::new();
@@ -121,13 +144,7 @@ impl Reader<'_, '_> {
                 }
             };
             self.add(folder, name, checked)
-        })?;
-        // Only the engine uses this one, so it is read only to be verified.
-        if let Some(mut hash_index) = hash_index.filter(|_| self.options.digests) {
-            hash_index.nonce = self.footer.hash_index_nonce;
-            hash_index.load(self.source, self.table.contents.key, "the path hash index")?;
-        }
-        Ok(())
+        })
     }
 
     /// The entries that the encoding cannot express.

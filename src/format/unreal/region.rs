@@ -21,6 +21,11 @@ impl Region {
     }
 
     pub fn load(&self, source: &Source, key: Option<Key>, subject: &str) -> Result<Vec<u8>> {
+        let bytes = self.load_unchecked(source, key, subject)?;
+        self.check_hash(&bytes, subject).map(|()| bytes)
+    }
+
+    pub fn load_unchecked(&self, source: &Source, key: Option<Key>, subject: &str) -> Result<Vec<u8>> {
         limits::check_table(self.size)?;
         let mut bytes = source.read(self.offset, self.size)?;
         if let Some(key) = key {
@@ -29,12 +34,16 @@ impl Region {
             }
             Cipher::new(key).decrypt(&mut bytes, self.nonce, 0);
         }
+        Ok(bytes)
+    }
+
+    pub fn check_hash(&self, bytes: &[u8], subject: &str) -> Result<()> {
         // All zeros means that the packer stored no hash. A fuzzer could never guess one.
         let is_checked = self.sha1 != [0; 20] && !cfg!(fuzzing);
-        if is_checked && Sha1::digest(&bytes)[..] != self.sha1 {
+        if is_checked && Sha1::digest(bytes)[..] != self.sha1 {
             fail!(Damaged, "{subject} is damaged: its SHA-1 does not match; get a fresh copy of the archive");
         }
-        Ok(bytes)
+        Ok(())
     }
 
     /// Up to `len` bytes from the start, which no hash has checked.

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
-use clap::CommandFactory;
+use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 
 use super::Cli;
@@ -16,7 +16,9 @@ pub const FLAG: &str = "--write-package-files";
 /// Writes them as they lie under `/usr/share`.
 pub fn write(share: &Path) -> Result<()> {
     let folder = |path: &Path| fs::create_dir_all(share.join(path)).map(|()| share.join(path));
-    clap_mangen::generate_to(Cli::command(), folder("man/man1".as_ref())?)?;
+    let mut program = Cli::command().disable_help_subcommand(true);
+    program.build();
+    write_manuals(&program, &folder("man/man1".as_ref())?)?;
     let completions = [
         (Shell::Bash, "bash-completion/completions/pakfs"),
         (Shell::Zsh, "zsh/vendor-completions/_pakfs"),
@@ -34,4 +36,13 @@ pub fn write(share: &Path) -> Result<()> {
         fs::write(share.join(path), bytes)?;
     }
     Ok(())
+}
+
+fn write_manuals(command: &Command, folder: &Path) -> Result<()> {
+    let (manual, mut page) = (clap_mangen::Man::new(command.clone()), Vec::new());
+    manual.render(&mut page)?;
+    // clap_mangen calls whatever follows the options "EXTRA". Ours is examples, under their own heading.
+    let page = String::from_utf8(page)?.replace("EXTRA\nExamples:", "EXAMPLES").replace("EXTRA\nExample:", "EXAMPLE");
+    fs::write(folder.join(manual.get_filename()), page)?;
+    command.get_subcommands().try_for_each(|command| write_manuals(command, folder))
 }

@@ -7,6 +7,7 @@ mod samples;
 mod changing;
 mod commands;
 mod corpus;
+mod decoding;
 mod deps;
 mod desktop;
 mod enpak;

@@ -67,8 +67,11 @@ def stored(run: Run) -> None:
     tree = run.mixed_tree()
     paths = sorted(str(path.relative_to(tree)) for path in tree.rglob("*.bin"))
     tenth = run.data.made("tenth", lambda path: path.write_text("\n".join(random.Random(2).sample(paths, 2000))))
-    without = Contender("pakfs without reading ahead", run.data.packed(tree, "pak"), "read-ahead")
-    for contender in run.each([*all_of(run.data, tree), without], tree):
+    variants = [
+        Contender("pakfs without reading ahead", run.data.packed(tree, "pak"), "read-ahead"),
+        Contender("pakfs without namespaces", run.data.packed(tree, "pak"), "namespaces"),
+    ]
+    for contender in run.each([*all_of(run.data, tree), *variants], tree):
         with contender.mounted(run.data) as point:
             run.time("list", contender, "ls -lR", point)
             run.time("read", contender, READ_ALL, point)

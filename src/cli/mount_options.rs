@@ -52,7 +52,7 @@ const IGNORED: &[&str] = &[
 
 /// Gives the kernel's options, and sets the others in `reading` and `verify`.
 pub fn parse(lists: &[String], reading: &mut Reading, verify: &mut bool) -> Result<fuse::Options, Usage> {
-    // The benchmark measures what these two gain by switching them off.
+    // The benchmark measures what these gain by switching them off.
     let switched_off = std::env::var("PAKFS_BENCH_OFF").unwrap_or_default();
     let mut fuse = fuse::Options {
         uid: getuid().as_raw(),
@@ -61,6 +61,7 @@ pub fn parse(lists: &[String], reading: &mut Reading, verify: &mut bool) -> Resu
         folder_mode: 0o755,
         allow_other: false,
         read_ahead: !switched_off.contains("read-ahead"),
+        detach: !switched_off.contains("namespaces"),
         prefetch: !switched_off.contains("prefetch"),
     };
     for option in lists.iter().flat_map(|list| list.split(',')) {

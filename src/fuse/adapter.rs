@@ -13,6 +13,7 @@ use fuser::{
 };
 
 use super::Options;
+use super::adviser::Hold;
 use super::dispatch::Dispatcher;
 use super::read_ahead::ReadAhead;
 use crate::base::error::{Error, Result};
@@ -41,7 +42,7 @@ type Listed = (u64, String, FileAttr);
 
 impl Adapter {
     pub fn new(volume: Arc<Volume>, mountpoint: &Path, options: Options) -> Self {
-        let read_ahead = ReadAhead::new(Arc::clone(&volume), mountpoint);
+        let read_ahead = ReadAhead::new(Arc::clone(&volume), mountpoint, options.detach);
         Self {
             volume,
             options,
@@ -85,11 +86,15 @@ impl Adapter {
         send: fn(Reply, Result<Vec<Listed>>),
     ) {
         let Some(folder) = self.folder(number) else { return };
-        if self.options.read_ahead && position == 0 {
-            contain(|| self.read_ahead.note_listing(folder, request.pid()));
-        }
+        let hold = if self.options.read_ahead && position == 0 {
+            contain(|| self.read_ahead.note_listing(folder, request.pid())).flatten()
+        } else {
+            None
+        };
         let (volume, options) = (Arc::clone(&self.volume), self.options);
+        let is_quick = hold.is_none() && !volume.has_views();
         let work = move || {
+            hold.into_iter().for_each(Hold::wait);
             let dots = [(1, Item::Node(folder)), (2, Item::Node(volume.tree.parent(folder)))];
             let children =
                 volume.candidates(folder, position.saturating_sub(DOTS)).map(|(next, item)| (next + DOTS, item));
@@ -104,7 +109,7 @@ impl Adapter {
             );
             Ok(listed.collect())
         };
-        self.dispatcher.answer(request, !self.volume.has_views(), reply, work, send);
+        self.dispatcher.answer(request, is_quick, reply, work, send);
     }
 
     /// ENOSYS ends these calls for good, and makes the kernel keep pages and listings.
@@ -182,21 +187,27 @@ impl Filesystem for Adapter {
         contain(|| {
             #[cfg(debug_assertions)]
             panic_for_the_tests(&self.volume.name(item));
+            let mut hold = None;
             if let Item::Node(id) = item {
                 if self.options.prefetch {
                     self.volume.prefetch_dependencies(id);
                 }
                 if self.options.read_ahead {
-                    self.read_ahead.note_read(id, offset, request.pid());
+                    hold = self.read_ahead.note_read(id, offset, request.pid());
                 }
             }
-            if let Some(mapped) = self.volume.mapped(item, offset, len.into()) {
+            if hold.is_none()
+                && let Some(mapped) = self.volume.mapped(item, offset, len.into())
+            {
                 // SAFETY: fuser hands the slice to `writev` as it is.
                 return reply.data(unsafe { mapped.for_kernel() });
             }
-            let volume = Arc::clone(&self.volume);
-            let work = move || volume.read(item, offset, len.into());
-            self.dispatcher.answer(request, self.volume.is_quick(item), reply, work, |reply, read| match read {
+            let (volume, is_quick) = (Arc::clone(&self.volume), hold.is_none() && self.volume.is_quick(item));
+            let work = move || {
+                hold.into_iter().for_each(Hold::wait);
+                volume.read(item, offset, len.into())
+            };
+            self.dispatcher.answer(request, is_quick, reply, work, |reply, read| match read {
                 Ok(pieces) => reply.data_vectored(&pieces.iter().map(|piece| IoSlice::new(piece)).collect::<Vec<_>>()),
                 Err(error) => reply.error(logged(&error)),
             });

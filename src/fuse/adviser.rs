@@ -2,59 +2,93 @@
 //!
 //! It gives up all of the process's file descriptors, so it must own nothing that holds one.
 
+use std::convert::Infallible;
 use std::fs::File;
-
+use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
+use std::time::Duration;
 
+use nix::dir::Dir;
 use nix::fcntl::{OFlag, PosixFadviseAdvice, openat, posix_fadvise};
 use nix::sched::{CloneFlags, unshare};
+use nix::sys::signal::SigSet;
 use nix::sys::stat::Mode;
 
+use super::detached;
 use crate::base::process;
 
 /// The kernel acts on no more than this of one piece of advice.
 const ADVICE_BYTES: u64 = 128 << 10;
+/// How long the detached mount is kept for the next batch, and so how long a daemon may outlive its mount.
+const LINGER: Duration = Duration::from_millis(50);
+/// The adviser may itself be waiting for a lock that the held request has.
+const LONGEST_HOLD: Duration = Duration::from_secs(1);
 
+/// Paths start at the top of the mount.
 pub enum Advice {
     /// A folder, and the names and sizes of files in it.
     Read(PathBuf, Vec<(String, u64)>),
     List(PathBuf),
 }
 
+/// Keeps back the reply to the request that set off a batch, for as long as the adviser makes the
+/// mount busy. A script could otherwise finish reading, run `umount`, and be refused.
+pub struct Hold(Receiver<Infallible>);
+
+impl Hold {
+    pub fn wait(self) {
+        let _ = self.0.recv_timeout(LONGEST_HOLD);
+    }
+}
+
+/// Dropping the sender ends the batch's [`Hold`].
+type Batch = (Vec<Advice>, Sender<Infallible>);
+
 pub struct Adviser {
-    batches: SyncSender<Vec<Advice>>,
-    thread: Arc<AtomicU32>,
+    batches: SyncSender<Batch>,
+    state: Arc<State>,
+}
+
+#[derive(Default)]
+struct State {
+    thread: AtomicU32,
+    /// While this is set, a batch that was sent is sure to go through the detached mount.
+    is_detached: AtomicBool,
 }
 
 impl Adviser {
-    pub fn start() -> Self {
-        let ((batches, receiver), thread) = (sync_channel(2), Arc::<AtomicU32>::default());
-        let own_id = Arc::clone(&thread);
+    pub fn start(mountpoint: PathBuf, may_detach: bool) -> Self {
+        let ((batches, receiver), state) = (sync_channel(2), Arc::<State>::default());
+        let shared = Arc::clone(&state);
         // Without this thread, reads are only slower.
         let _ = std::thread::Builder::new().name("read-ahead".into()).spawn(move || {
-            own_id.store(nix::unistd::gettid().as_raw() as u32, Relaxed);
-            leave_shared_files().map(|()| advise(&receiver))
+            shared.thread.store(nix::unistd::gettid().as_raw() as u32, SeqCst);
+            leave_shared_files().and_then(|()| advise(&mountpoint, may_detach, &receiver, &shared.is_detached))
         });
-        Self { batches, thread }
+        Self { batches, state }
     }
 
     /// Drops the batch if the thread is far behind, since the reader is then better off alone.
-    pub fn send(&self, batch: Vec<Advice>) {
-        let _ = self.batches.try_send(batch);
+    pub fn send(&self, advice: Vec<Advice>) -> Option<Hold> {
+        let (release, hold) = channel();
+        self.batches.try_send((advice, release)).ok()?;
+        (!self.state.is_detached.load(SeqCst)).then_some(Hold(hold))
     }
 
     pub fn is_thread(&self, thread: u32) -> bool {
-        thread != 0 && thread == self.thread.load(Relaxed)
+        thread != 0 && thread == self.state.thread.load(SeqCst)
     }
 }
 
 /// This thread waits on our own mount. If it also held `/dev/fuse`, a killed daemon's connection
 /// would stay open, and it and every reader would hang for good.
-fn leave_shared_files() -> std::io::Result<()> {
+fn leave_shared_files() -> io::Result<()> {
+    // The signal handlers write to a descriptor too.
+    SigSet::all().thread_block()?;
     unshare(CloneFlags::CLONE_FILES)?;
     for descriptor in process::open_descriptors()? {
         let _ = nix::unistd::close(descriptor);
@@ -62,28 +96,61 @@ fn leave_shared_files() -> std::io::Result<()> {
     Ok(())
 }
 
-/// Nothing stays open between batches, so that an unmount is not kept waiting.
-fn advise(batches: &Receiver<Vec<Advice>>) {
+fn advise(
+    mountpoint: &Path,
+    mut may_detach: bool,
+    batches: &Receiver<Batch>,
+    is_detached: &AtomicBool,
+) -> io::Result<()> {
     let mut own_device = None;
-    for advice in batches.iter().flatten() {
-        let (Advice::Read(path, _) | Advice::List(path)) = &advice;
-        let Ok(folder) = File::options().read(true).custom_flags(libc::O_PATH | libc::O_DIRECTORY).open(path) else {
-            continue;
-        };
-        // After a lazy unmount, the path may lead to another file system.
-        if !folder.metadata().is_ok_and(|metadata| *own_device.get_or_insert(metadata.dev()) == metadata.dev()) {
-            return;
+    // After a lazy unmount, the path may lead to another file system.
+    let mut if_own = |top: File| {
+        let device = top.metadata()?.dev();
+        if *own_device.get_or_insert(device) == device { Ok(top) } else { Err(io::Error::other("unmounted")) }
+    };
+    for (advice, release) in batches {
+        let detached = may_detach.then(|| detached::open(mountpoint).ok()).flatten();
+        may_detach = detached.is_some();
+        if let Some(top) = detached {
+            let top = if_own(top)?;
+            let mut next = Some((advice, release));
+            while let Some((advice, release)) = next {
+                is_detached.store(true, SeqCst);
+                drop(release);
+                advice.into_iter().for_each(|advice| drop(follow(&top, advice)));
+                next = batches.recv_timeout(LINGER).ok().or_else(|| {
+                    is_detached.store(false, SeqCst);
+                    batches.try_recv().ok()
+                });
+            }
+        } else {
+            let top = if_own(File::options().read(true).custom_flags(libc::O_PATH).open(mountpoint)?)?;
+            // The reader is held meanwhile, and could list folders as quickly itself.
+            let reads = advice.into_iter().filter(|advice| matches!(advice, Advice::Read(..)));
+            reads.for_each(|advice| drop(follow(&top, advice)));
+            drop((top, release));
         }
-        let Advice::Read(_, files) = advice else {
-            let _ = std::fs::read_dir(path).map(Iterator::count);
-            continue;
-        };
-        for (name, size) in files {
-            let flags = OFlag::O_RDONLY | OFlag::O_NONBLOCK | OFlag::O_NOFOLLOW;
-            let Ok(file) = openat(&folder, name.as_str(), flags, Mode::empty()) else { break };
-            for offset in (0..size).step_by(ADVICE_BYTES as usize) {
-                let _ = posix_fadvise(&file, offset as _, ADVICE_BYTES as _, PosixFadviseAdvice::POSIX_FADV_WILLNEED);
+    }
+    Ok(())
+}
+
+fn follow(top: &File, advice: Advice) -> io::Result<()> {
+    match advice {
+        Advice::List(path) => {
+            Dir::openat(top, &path, OFlag::O_RDONLY | OFlag::O_DIRECTORY, Mode::empty())?
+                .iter()
+                .try_for_each(|entry| entry.map(drop))?;
+        }
+        Advice::Read(path, files) => {
+            let folder = openat(top, &path, OFlag::O_PATH | OFlag::O_DIRECTORY, Mode::empty())?;
+            for (name, size) in files {
+                let flags = OFlag::O_RDONLY | OFlag::O_NONBLOCK | OFlag::O_NOFOLLOW;
+                let file = openat(&folder, name.as_str(), flags, Mode::empty())?;
+                for offset in (0..size).step_by(ADVICE_BYTES as usize) {
+                    posix_fadvise(&file, offset as _, ADVICE_BYTES as _, PosixFadviseAdvice::POSIX_FADV_WILLNEED)?;
+                }
             }
         }
     }
+    Ok(())
 }

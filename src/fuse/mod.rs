@@ -2,6 +2,7 @@
 
 mod adapter;
 mod adviser;
+mod detached;
 mod dispatch;
 mod read_ahead;
 mod streaks;
@@ -30,6 +31,7 @@ pub struct Options {
     pub allow_other: bool,
     /// Off only for the benchmark's comparisons.
     pub read_ahead: bool,
+    pub detach: bool,
     pub prefetch: bool,
 }
 

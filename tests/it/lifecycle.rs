@@ -97,7 +97,8 @@ fn each_signal_unmounts_even_while_busy() {
 
 #[test]
 fn the_daemon_tidies_up_after_an_unmount_from_outside() {
-    let w = world();
+    let w = World::alone();
+    w.write("a.pak", quake(&[("f", "a")]));
     let daemon = w.daemon(&w.mount("a.pak m"));
     w.run("fusermount3 -u m").ok();
     eventually("the daemon ends", || has_ended(daemon));

@@ -137,3 +137,23 @@ fn a_full_disk_harms_nothing() {
     // For a mount, a full cache is only a miss.
     on_small_disk(&format!("pakfs mount {}/big.pak m && cmp m/big tree/big", nginx.url)).ok();
 }
+
+#[test]
+fn where_namespaces_are_refused_it_reads_ahead_without_making_the_mount_busy() {
+    let Some(w) = world() else { return };
+    let members: Vec<_> = (0..2000).map(|number| (format!("{number:04}"), noise(number, 16 << 10))).collect();
+    w.write("a.pak", quake(&members));
+    // These limits belong to the new user namespace alone.
+    w.write(
+        "limited",
+        "echo 0 >/proc/sys/user/max_mnt_namespaces
+        unshare --mount true && exit 1
+        for round in 0 1 2 3 4 5 6 7 8 9; do
+            pakfs mount a.pak m; cat m/0[0-$round]* >/dev/null; umount m
+        done
+        pakfs mount a.pak m; cat m/0[0-5]* >/dev/null
+        until fincore -nr -o PAGES m/06* | grep -q '^[1-9]'; do ((SECONDS < 120)); done
+        pakfs unmount m",
+    );
+    run(&w, "chown root .; unshare --map-root-user --mount bash -e limited").ok();
+}

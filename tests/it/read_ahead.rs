@@ -4,15 +4,14 @@ use std::fs;
 
 use nix::sys::signal::{Signal, kill};
 
-use crate::harness::{World, errno, eventually, has_ended};
+use crate::harness::{World, errno, eventually, has_ended, skip};
 use crate::samples::noise;
 use crate::samples::unreal::Pak;
 
 const FILES: usize = 2000;
 const SIZE: usize = 16 << 10;
 
-fn world() -> World {
-    let w = World::new();
+fn with_archive(w: World) -> World {
     let members: Vec<_> = (0..FILES).map(|number| (format!("{number:04}"), noise(number as u64, SIZE))).collect();
     w.write("a.pak", Pak::new(11, "", &members).build());
     w
@@ -28,7 +27,7 @@ fn cached(w: &World) -> Vec<usize> {
 
 #[test]
 fn it_follows_a_steady_reader_a_bounded_way_and_leaves_a_random_one_alone() {
-    let w = world();
+    let w = with_archive(World::alone());
     w.run("pakfs mount a.pak m && cat m/{1500,1900,1700,1701} >/dev/null").ok();
     assert_eq!(cached(&w), [1500, 1700, 1701, 1900]);
     w.run("cat m/0[0-5]* >/dev/null").ok();
@@ -40,8 +39,10 @@ fn it_follows_a_steady_reader_a_bounded_way_and_leaves_a_random_one_alone() {
 #[test]
 fn it_runs_ahead_of_a_recursive_listing() {
     let w = World::new();
+    if w.run("unshare --mount true || unshare --user --mount true || echo refused").ok() != "" {
+        return skip("this system refuses mount namespaces");
+    }
     let members: Vec<_> = (0..100).map(|number| (format!("{number:02}/f"), Vec::new())).collect();
-
     w.write("a.pak", Pak::new(11, "", &members).build());
     w.run("RUST_LOG=fuser=debug pakfs mount -f a.pak m >/dev/null 2>log &").ok();
     eventually("it is mounted", || w.path("m/00").exists());
@@ -53,8 +54,21 @@ fn it_runs_ahead_of_a_recursive_listing() {
 }
 
 #[test]
+fn it_never_makes_the_mount_busy() {
+    let w = with_archive(World::alone());
+    let members: Vec<_> = (0..20_000).map(|number| (format!("{:03}/{number}", number / 100), "")).collect();
+    w.write("folders.pak", Pak::new(11, "", &members).build());
+    for round in 0..10 {
+        for work in [format!("a.pak m && cat m/0[0-{round}]*"), format!("folders.pak m && ls m/0[0-{round}]*")] {
+            w.run(&format!("pakfs mount {work} >/dev/null && fusermount3 -u m")).ok();
+        }
+    }
+    eventually("the daemons have tidied up", || !w.path("m").exists());
+}
+
+#[test]
 fn it_serves_nothing_that_verify_refuses_or_that_has_changed() {
-    let w = world();
+    let w = with_archive(World::new());
     w.write_at("a.pak", (100 * (SIZE + 53) + 999) as u64, "!");
     let m = w.mount("a.pak m --verify");
     for number in 0..FILES {
@@ -74,7 +88,7 @@ fn it_serves_nothing_that_verify_refuses_or_that_has_changed() {
 
 #[test]
 fn a_daemon_that_is_killed_while_it_reads_ahead_takes_nobody_with_it() {
-    let w = world();
+    let w = with_archive(World::new());
     for round in 0..20 {
         let daemon = w.daemon(&w.mount("a.pak m"));
         for number in 0..3 + 37 * round {

@@ -20,7 +20,8 @@ use serde_json::Value;
 
 pub type Files = BTreeMap<String, Vec<u8>>;
 
-/// A new mount namespace copies every mount, and keeps other tests' daemons from ending.
+/// A new mount namespace copies every mount, and keeps other tests' daemons from ending. And
+/// `pakfs status` probes every mount, which makes it busy for a bare `umount`.
 static MOUNT_TABLE: RwLock<()> = RwLock::new(());
 
 pub struct World {

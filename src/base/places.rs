@@ -36,13 +36,14 @@ pub fn resolve(path: &Path) -> PathBuf {
         if let Ok(real) = path.canonicalize() {
             return real;
         }
-        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
-            return path.to_owned();
+        let Some(parent) = path.parent().map(|parent| follow(parent, 0)) else { return path.to_owned() };
+        let Some(name) = path.file_name() else {
+            // It ends in `..`.
+            return parent.parent().unwrap_or(&parent).to_owned();
         };
-        let parent = follow(parent, 0);
         match fs::read_link(parent.join(name)) {
             Ok(target) if links > 0 => follow(&parent.join(target), links - 1),
-            _ => parent.join(name),
+            _ => parent.join(name).canonicalize().unwrap_or_else(|_| parent.join(name)),
         }
     }
     follow(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), MOST_LINKS)

@@ -1,6 +1,7 @@
 //! `pakfs mount`
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
@@ -55,11 +56,20 @@ impl Args {
         let mut request = request(self.archives, &self.options, self.verify)?;
         request.mountpoint = mountpoint.map(PathBuf::from);
         if self.foreground {
-            // A closed pipe is no reason to unmount.
-            return mount::run(&request, |point| output::print_path(point).or(Ok(())));
+            return mount::run(&request, announce);
         }
-        Ok(output::print_path(&mount::background::start(&request, output::switch_to_syslog)?)?)
+        announce(&mount::background::start(&request, output::switch_to_syslog)?)
     }
+}
+
+/// The mount stands whether or not this can be printed, so the command must not fail.
+fn announce(point: &Path) -> Result<()> {
+    if let Err(cause) = output::print_path(point)
+        && cause.kind() != io::ErrorKind::BrokenPipe
+    {
+        log::warn!("mounted at {}, but standard output cannot be written: {cause}", point.display());
+    }
+    Ok(())
 }
 
 pub fn request(mut archives: Archives, options: &[String], mut verify: bool) -> Result<Request> {

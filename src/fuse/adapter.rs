@@ -2,7 +2,6 @@
 
 use std::ffi::OsStr;
 use std::io::{self, IoSlice};
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
@@ -15,6 +14,7 @@ use fuser::{
 use super::Options;
 use super::adviser::Hold;
 use super::dispatch::Dispatcher;
+use super::own_mount::OwnMount;
 use super::read_ahead::ReadAhead;
 use crate::base::error::{Error, Result};
 use crate::base::threads::contain;
@@ -41,8 +41,8 @@ pub struct Adapter {
 type Listed = (u64, String, FileAttr);
 
 impl Adapter {
-    pub fn new(volume: Arc<Volume>, mountpoint: &Path, options: Options) -> Self {
-        let read_ahead = ReadAhead::new(Arc::clone(&volume), mountpoint, options.detach);
+    pub fn new(volume: Arc<Volume>, mount: Arc<OwnMount>, options: Options) -> Self {
+        let read_ahead = ReadAhead::new(Arc::clone(&volume), mount, options.detach);
         Self {
             volume,
             options,

@@ -5,8 +5,7 @@
 use std::convert::Infallible;
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
@@ -18,13 +17,13 @@ use nix::sched::{CloneFlags, unshare};
 use nix::sys::signal::SigSet;
 use nix::sys::stat::Mode;
 
-use super::detached;
+use super::own_mount::OwnMount;
 use crate::base::process;
 
 /// The kernel acts on no more than this of one piece of advice.
 const ADVICE_BYTES: u64 = 128 << 10;
 /// How long the detached mount is kept for the next batch, and so how long a daemon may outlive its mount.
-const LINGER: Duration = Duration::from_millis(50);
+const LINGER: Duration = Duration::from_millis(10);
 /// The adviser may itself be waiting for a lock that the held request has.
 const LONGEST_HOLD: Duration = Duration::from_secs(1);
 
@@ -61,13 +60,13 @@ struct State {
 }
 
 impl Adviser {
-    pub fn start(mountpoint: PathBuf, may_detach: bool) -> Self {
+    pub fn start(mount: Arc<OwnMount>, may_detach: bool) -> Self {
         let ((batches, receiver), state) = (sync_channel(2), Arc::<State>::default());
         let shared = Arc::clone(&state);
         // Without this thread, reads are only slower.
         let _ = std::thread::Builder::new().name("read-ahead".into()).spawn(move || {
             shared.thread.store(nix::unistd::gettid().as_raw() as u32, SeqCst);
-            leave_shared_files().and_then(|()| advise(&mountpoint, may_detach, &receiver, &shared.is_detached))
+            leave_shared_files().and_then(|()| advise(&mount, may_detach, &receiver, &shared.is_detached))
         });
         Self { batches, state }
     }
@@ -97,22 +96,15 @@ fn leave_shared_files() -> io::Result<()> {
 }
 
 fn advise(
-    mountpoint: &Path,
+    mount: &OwnMount,
     mut may_detach: bool,
     batches: &Receiver<Batch>,
     is_detached: &AtomicBool,
 ) -> io::Result<()> {
-    let mut own_device = None;
-    // After a lazy unmount, the path may lead to another file system.
-    let mut if_own = |top: File| {
-        let device = top.metadata()?.dev();
-        if *own_device.get_or_insert(device) == device { Ok(top) } else { Err(io::Error::other("unmounted")) }
-    };
     for (advice, release) in batches {
-        let detached = may_detach.then(|| detached::open(mountpoint).ok()).flatten();
+        let detached = may_detach.then(|| mount.open_detached().ok()).flatten();
         may_detach = detached.is_some();
         if let Some(top) = detached {
-            let top = if_own(top)?;
             let mut next = Some((advice, release));
             while let Some((advice, release)) = next {
                 is_detached.store(true, SeqCst);
@@ -124,7 +116,7 @@ fn advise(
                 });
             }
         } else {
-            let top = if_own(File::options().read(true).custom_flags(libc::O_PATH).open(mountpoint)?)?;
+            let top = mount.open()?;
             // The reader is held meanwhile, and could list folders as quickly itself.
             let reads = advice.into_iter().filter(|advice| matches!(advice, Advice::Read(..)));
             reads.for_each(|advice| drop(follow(&top, advice)));

@@ -2,8 +2,8 @@
 
 mod adapter;
 mod adviser;
-mod detached;
 mod dispatch;
+mod own_mount;
 mod read_ahead;
 mod streaks;
 
@@ -18,6 +18,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use crate::base::threads;
 use crate::volume::Volume;
 use adapter::Adapter;
+use own_mount::OwnMount;
 
 /// The mount table shows `fuse.` and this.
 pub const SUBTYPE: &str = "pakfs";
@@ -36,7 +37,11 @@ pub struct Options {
 }
 
 /// A mount that the kernel knows of, and whose requests wait until it is served.
-pub struct Session(fuser::Session<Adapter>, Connection);
+pub struct Session {
+    inner: fuser::Session<Adapter>,
+    connection: Connection,
+    mount: Arc<OwnMount>,
+}
 
 /// The session's link to the kernel, which ends with the mount.
 #[derive(Clone)]
@@ -65,17 +70,20 @@ impl Session {
         config.acl = if options.allow_other { SessionACL::All } else { SessionACL::Owner };
         // These threads decode small blocks, and wait for the disk when the archive is not cached.
         config.n_threads = Some(threads::cores().clamp(2, 16));
-        let session = fuser::Session::new(Adapter::new(Arc::new(volume), mountpoint, options), mountpoint, &config)?;
-        let connection = Connection(Arc::new(session.as_fd().try_clone_to_owned()?));
-        Ok(Self(session, connection))
+        let mount = Arc::new(OwnMount::new(mountpoint)?);
+        let adapter = Adapter::new(Arc::new(volume), Arc::clone(&mount), options);
+        let inner = fuser::Session::new(adapter, mountpoint, &config)?;
+        let connection = Connection(Arc::new(inner.as_fd().try_clone_to_owned()?));
+        Ok(Self { inner, connection, mount })
     }
 
     pub fn connection(&self) -> Connection {
-        self.1.clone()
+        self.connection.clone()
     }
 
-    /// Returns once the file system is unmounted and nobody uses it any more.
-    pub fn serve(self) -> io::Result<()> {
-        self.0.run()
+    /// Returns once the file system is unmounted and nobody uses it any more. `device` is from the mount table.
+    pub fn serve(self, device: String) -> io::Result<()> {
+        self.mount.device.get_or_init(|| device);
+        self.inner.run()
     }
 }

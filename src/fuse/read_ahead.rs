@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::adviser::{Advice, Adviser, Hold};
+use super::own_mount::OwnMount;
 use super::streaks::Streaks;
 use crate::tree::Id;
 use crate::volume::Volume;
@@ -15,7 +16,7 @@ const SEARCH: usize = 4096;
 
 pub struct ReadAhead {
     volume: Arc<Volume>,
-    mountpoint: PathBuf,
+    mount: Arc<OwnMount>,
     may_detach: bool,
     files: Streaks,
     folders: Streaks,
@@ -23,11 +24,11 @@ pub struct ReadAhead {
 }
 
 impl ReadAhead {
-    pub fn new(volume: Arc<Volume>, mountpoint: &Path, may_detach: bool) -> Self {
+    pub fn new(volume: Arc<Volume>, mount: Arc<OwnMount>, may_detach: bool) -> Self {
         // A wrong guess costs more over a network.
         let files = Streaks::new(if volume.is_remote { 8 } else { 3 });
         let folders = Streaks::new(4);
-        Self { volume, mountpoint: mountpoint.to_owned(), may_detach, files, folders, adviser: OnceLock::new() }
+        Self { volume, mount, may_detach, files, folders, adviser: OnceLock::new() }
     }
 
     /// Within a file the kernel reads ahead by itself, and doing more measured no faster.
@@ -83,6 +84,6 @@ impl ReadAhead {
         if batch.is_empty() {
             return None;
         }
-        self.adviser.get_or_init(|| Adviser::start(self.mountpoint.clone(), self.may_detach)).send(batch)
+        self.adviser.get_or_init(|| Adviser::start(Arc::clone(&self.mount), self.may_detach)).send(batch)
     }
 }

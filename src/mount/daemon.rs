@@ -54,14 +54,15 @@ pub fn run(request: &Request, ready: impl FnOnce(&Path) -> Result<()>) -> Result
     let point = request.choose_point(&records)?;
     record.created = point::create(&point, &records)?;
     record.point = point.clone().into();
+    record.folder_stamp = record.current_stamp();
     let mounted = mount(volume, &point, request.fuse, &mut record, &records);
     let session = mounted.inspect_err(|_| record.remove_folders())?;
     drop(records);
 
-    let connection = session.connection();
+    let (connection, device) = (session.connection(), record.device.clone());
     let (ended, end) = mpsc::channel();
     let signalled = ended.clone();
-    thread::spawn(move || ended.send(session.serve().context("the connection to the kernel failed")));
+    thread::spawn(move || ended.send(session.serve(device).context("the connection to the kernel failed")));
     thread::spawn(move || signals.forever().next().map(|_| signalled.send(Ok(()))));
     process::release_free_memory();
     let outcome = ready(&point).and_then(|()| end.recv()?);
@@ -116,7 +117,7 @@ impl Request {
         match point::clear(&point, records)? {
             Some(mount) if mount.is_pakfs => {
                 bail!(
-                    "{}: {} is already mounted there; unmount it, or choose another folder",
+                    "{}: {} is already mounted there, and not with these archives and options; unmount it, or choose another folder",
                     point.display(),
                     mount.source
                 )

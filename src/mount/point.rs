@@ -18,9 +18,10 @@ pub fn is_mountpoint_argument(argument: &OsStr) -> Result<bool> {
     let Argument { location: Location::Path(path), is_list: false } = Argument::parse(argument)? else {
         return Ok(false);
     };
+    let real = places::resolve(&path);
     // Asked in the order in which a racing mount changes the path, so that it cannot slip between.
-    let is_free = if is_missing(&path) { !has_pak_extension(&path) } else { is_empty_folder(&path) };
-    Ok(is_free || table::at(&places::resolve(&path))?.is_some_and(|mount| mount.is_pakfs))
+    let is_free = if is_missing(&real) { !has_pak_extension(&path) } else { is_empty_folder(&real) };
+    Ok(is_free || table::at(&real)?.is_some_and(|mount| mount.is_pakfs))
 }
 
 /// `~/Paks/STEM`, numbered if that is taken.
@@ -61,7 +62,8 @@ pub(super) fn create(point: &Path, records: &Records) -> Result<Vec<OsString>> {
     }
     let missing = places::missing_folders(point);
     // The last of the mounts that share a folder such as ~/Paks is the one that can remove it.
-    let made_for_others: Vec<OsString> = records.all().flat_map(|record| record.created).collect();
+    let others = records.all().filter(|record| record.point != point || record.has_its_folder());
+    let made_for_others: Vec<OsString> = others.flat_map(|record| record.created).collect();
     let is_ours =
         |folder: &&Path| missing.iter().any(|path| path == folder) || made_for_others.iter().any(|path| path == folder);
     let created = point.ancestors().take_while(is_ours).map(OsString::from).collect();

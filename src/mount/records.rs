@@ -26,6 +26,8 @@ pub struct Record {
     pub(super) has_views: bool,
     /// The folders that were made for the mount, deepest first.
     pub(super) created: Vec<OsString>,
+    /// Tells the folder under the mount from one that is made in its place afterwards.
+    pub(super) folder_stamp: Option<(u64, i64, i64)>,
 }
 
 impl Record {
@@ -33,8 +35,18 @@ impl Record {
         load(&file_for(point).ok()?)
     }
 
+    pub(super) fn current_stamp(&self) -> Option<(u64, i64, i64)> {
+        fs::symlink_metadata(&self.point).ok().map(|folder| (folder.ino(), folder.mtime(), folder.mtime_nsec()))
+    }
+
+    pub(super) fn has_its_folder(&self) -> bool {
+        self.current_stamp() == self.folder_stamp
+    }
+
     pub(super) fn remove_folders(&self) {
-        let _ = self.created.iter().try_for_each(fs::remove_dir);
+        if !self.created.is_empty() && self.has_its_folder() {
+            let _ = self.created.iter().try_for_each(fs::remove_dir);
+        }
     }
 }
 
@@ -66,10 +78,10 @@ impl Records {
             .with_context(|| format!("cannot write {}", file.display()))
     }
 
-    /// Removes a mount's record and folders, unless a newer mount has taken them over.
+    /// Removes a mount's record and folders, unless that was done or a newer mount has taken them over.
     pub fn tidy(&self, record: &Record) {
         let point = Path::new(&record.point);
-        if Record::read(point).is_none_or(|current| current.pid == record.pid) {
+        if Record::read(point).is_some_and(|current| current.pid == record.pid) {
             record.remove_folders();
             let _ = file_for(point).and_then(fs::remove_file);
         }

@@ -25,6 +25,7 @@ impl Location {
     pub fn parse(text: &OsStr) -> Result<Self> {
         match text.to_str() {
             Some(url) if Address::is_meant(url) => Address::parse(url).map(Self::Url),
+            Some("") => fail!(Io, "an argument is empty, where an archive or a folder should be named"),
             _ => Ok(Self::Path(text.into())),
         }
     }
@@ -91,6 +92,9 @@ impl Input {
             }
             Some(_) if options.may_skip && !error.to_string().contains("--") => {
                 Err(Error::new(error.kind, format!("{error}; --salvage goes on without it")))
+            }
+            None if error.kind != Kind::Io && text::strip_suffix(&self.location.shown(), ".txt").is_some() => {
+                Err(Error::new(error.kind, format!("{error}; put @ before a list of archives")))
             }
             _ => Err(error),
         }

@@ -169,3 +169,35 @@ fn the_form_that_fstab_uses_mounts_too() {
     w.run("pakfs a.pak m -o bogus").exits(2, "-o bogus: unknown option");
     w.run("pakfs a.pak m -o fmask=9").exits(2, "octal");
 }
+
+#[test]
+fn a_late_daemon_leaves_a_new_folder_in_its_old_place_alone() {
+    for unmount in ["pakfs unmount --lazy m", "fusermount3 -uz m; rmdir m"] {
+        let w = world();
+        let daemon = w.daemon(&w.mount("a.pak m"));
+        let holder = File::open(w.path("m/f")).unwrap();
+        w.run(&format!("{unmount}; mkdir m")).ok();
+        drop(holder);
+        eventually("the daemon ends", || has_ended(daemon));
+        assert!(w.path("m").exists() && w.tree(".local").is_empty(), "{unmount}");
+    }
+}
+
+#[test]
+fn a_mount_point_may_lie_back_out_of_a_missing_folder() {
+    let w = world();
+    assert_eq!(w.mount("a.pak missing/../m"), w.path("m"));
+    w.run("ln -s . link; pakfs mount other/a.pak missing/../link/m").fails("already mounted");
+    w.run("pakfs mount a.pak missing/../other").fails("missing/../other: No such file");
+    assert_eq!((w.mounts().len(), w.path("missing").exists()), (1, false));
+}
+
+#[test]
+fn slips_are_named_and_a_full_output_is_no_failure_to_mount() {
+    let w = world();
+    w.refuses("a.pak ''", "an argument is empty");
+    w.write("paks.txt", "a.pak\n");
+    w.refuses("paks.txt", "put @ before a list");
+    w.run("pakfs mount a.pak m >/dev/full").warns("standard output cannot be written");
+    assert_eq!(w.tree("m"), files(&[("f", "a")]));
+}

@@ -101,3 +101,12 @@ fn a_daemon_that_is_killed_while_it_reads_ahead_takes_nobody_with_it() {
         assert_eq!(errno(fs::read(w.path("m/1999"))), Some(libc::ENOTCONN));
     }
 }
+
+#[test]
+fn after_a_lazy_unmount_it_stays_out_of_the_next_mount() {
+    let w = with_archive(World::new());
+    let old = w.daemon(&w.mount("a.pak m"));
+    w.run("exec 7<m; pakfs unmount --lazy m && pakfs mount a.pak m && cat /proc/self/fd/7/0[0-5]* >/dev/null").ok();
+    eventually("the old daemon ends", || has_ended(old));
+    assert_eq!(cached(&w), [0; 0]);
+}

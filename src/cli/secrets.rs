@@ -19,9 +19,11 @@ impl Secrets {
         let mut secrets: Vec<&str> = Vec::new();
         for (before, word) in words.iter().zip(words.iter().skip(1)) {
             // A key in the wrong place, such as after --key-file, is as secret as any.
-            let value = word.strip_prefix("--key-file=").unwrap_or(word);
-            if before == "--key" || is_stray_key(value) {
-                secrets.push(value);
+            if before == "--key" || is_stray_key(word) {
+                secrets.push(word);
+            }
+            if before == "-o" || word.starts_with('-') {
+                secrets.extend(word.split(',').filter_map(key_at_end));
             }
             secrets.extend(word.strip_prefix("--key="));
             secrets.extend(url_secrets(word.strip_prefix('@').unwrap_or(word)).into_iter().flatten());
@@ -33,13 +35,12 @@ impl Secrets {
         // Anything shorter would match the message's own words.
         let secrets = self.0.iter().filter(|secret| secret.len() >= 8 || secret.starts_with(['?', '/']));
         secrets.fold(text.to_owned(), |text, secret| {
-            text.replace(secret, if secret.starts_with("//") { "//***@" } else { "***" })
+            text.replace(secret, if secret.starts_with('/') && secret.ends_with('@') { "//***@" } else { "***" })
         })
     }
 
     pub fn hide_from_ps(&self) {
-        let secrets: Vec<Vec<u8>> =
-            self.0.iter().map(|secret| secret.strip_prefix("//").unwrap_or(secret).into()).collect();
+        let secrets: Vec<Vec<u8>> = self.0.iter().map(|secret| secret.trim_start_matches('/').into()).collect();
         if !secrets.is_empty()
             && let Err(cause) = process::hide_from_ps(&secrets)
         {
@@ -54,10 +55,18 @@ pub fn is_stray_key(word: &str) -> bool {
     keys::encoded(word).is_some() && (word.len() >= 64 || word.ends_with('=')) && !Path::new(word).exists()
 }
 
+/// A key that is stuck to an option, less its padding, at which a message may cut it.
+fn key_at_end(option: &str) -> Option<&str> {
+    const HEX_AND_BASE64: [usize; 2] = [64, 44];
+    let mut ends = HEX_AND_BASE64.into_iter().filter_map(|len| option.get(option.len().checked_sub(len)?..));
+    ends.find(|end| is_stray_key(end)).map(|key| key.trim_end_matches('='))
+}
+
 /// A URL's `//user:password@` and its `?query`.
 fn url_secrets(word: &str) -> [Option<&str>; 2] {
     let Some((_, rest)) = word.split_once(':').filter(|_| Address::is_meant(word)) else { return [None, None] };
-    let authority_end = rest[2..].find(['/', '?', '#']).map_or(rest.len(), |at| at + 2);
+    let slashes = rest.len() - rest.trim_start_matches('/').len();
+    let authority_end = rest[slashes..].find(['/', '?', '#']).map_or(rest.len(), |at| at + slashes);
     let credentials = rest[..authority_end].rfind('@').map(|at| &rest[..=at]);
     [credentials, rest.find('?').map(|at| &rest[at..]).filter(|query| query.len() > 1)]
 }

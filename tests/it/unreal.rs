@@ -128,10 +128,16 @@ fn a_key_is_never_shown() {
     let mut seen =
         w.run(&format!("cat /proc/{daemon}/cmdline /proc/mounts .local/state/pakfs/*; pakfs status --json")).ok();
     assert!(seen.contains("--key"));
+    let base64 = BASE64_STANDARD.encode(KEY);
     for (line, status, message) in [
         (format!("pakfs list a.pak --key {}", &hex[1..]), 2, "64 hex digits"),
         (format!("pakfs list a.pak --key-file {hex}"), 1, "No such file"),
         (format!("pakfs mount a.pak -o key={hex}"), 2, "key-file"),
+        (format!("pakfs mount a.pak -o convert,key-file={hex},ro"), 1, "No such file"),
+        (format!("pakfs mount a.pak -o key:{hex}"), 2, "unknown option"),
+        (format!("pakfs mount a.pak -o {base64}"), 2, "unknown option"),
+        (format!("pakfs list a.pak --key0x{hex}"), 2, "unexpected argument"),
+        (format!("pakfs list a.pak --key-file={base64}"), 1, "No such file"),
         (format!("pakfs mount a.pak --key {KEY} {hex}"), 2, "put --key before each key"),
         (format!("pakfs status {hex}"), 2, "unexpected argument"),
         (format!("RUST_LOG=trace pakfs list a.pak --key {hex}"), 0, ""),
@@ -139,7 +145,7 @@ fn a_key_is_never_shown() {
     ] {
         seen += &w.run(&line).exits(status, message).stderr();
     }
-    assert!(!seen.contains(&hex[2..20]) && !seen.contains(WRONG_KEY), "{seen}");
+    assert!(!seen.contains(&hex[2..20]) && !seen.contains(&base64[2..20]) && !seen.contains(WRONG_KEY), "{seen}");
 }
 
 #[test]

@@ -15,7 +15,11 @@ pub struct Address(Url);
 impl Address {
     /// Whether `text` is a URL of any scheme, and so must not be shown as it is.
     pub fn is_meant(text: &str) -> bool {
-        text.split_once("://").is_some_and(|(scheme, _)| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+        text.split_once(":/").is_some_and(|(scheme, rest)| {
+            // Joining paths, or a slip, leaves one slash of the two.
+            let is_web = scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https");
+            is_web || (rest.starts_with('/') && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+        })
     }
 
     pub fn parse(text: &str) -> Result<Self> {

@@ -193,7 +193,8 @@ fn credentials_stay_with_their_host_and_out_of_sight() {
     let everything = format!(
         "cat /proc/{daemon}/cmdline /proc/mounts; grep -r hush .cache .local; pakfs status; RUST_LOG=trace pakfs list {url}; pakfs status {url}; pakfs list ftp://me:hush-4@127.0.0.1/a"
     );
-    let ran = w.run(&everything);
+    let one_slash = url.replace("//", "/");
+    let ran = w.run(&format!("{everything}; pakfs list {one_slash}; pakfs status {one_slash}"));
     let seen = ran.stdout() + &ran.stderr();
     assert!(seen.contains("404") && !seen.contains("hush"), "{seen}");
 }
@@ -210,4 +211,17 @@ fn the_proxy_variables_are_honoured() {
     let _list = w.spawn(&format!("pakfs list {} 2>/dev/null", server.url));
     proxy.set_nonblocking(true).unwrap();
     eventually("the proxy is asked", || proxy.accept().is_ok());
+}
+
+#[test]
+fn the_cache_can_be_cleared_while_a_mount_fills_it() {
+    let (w, content) = (World::new(), noise(1, 64 << 20));
+    let server = Server::start(quake(&[("a", &content)]));
+    w.mount(&format!("{} m", server.url));
+    let mut reader = w.spawn("cp m/a copy");
+    eventually("the reader ends", || {
+        w.run("pakfs cache clear").ok();
+        reader.0.try_wait().unwrap().is_some()
+    });
+    assert!(fs::read(w.path("copy")).unwrap() == content);
 }

@@ -116,3 +116,12 @@ fn a_second_reader_accepts_our_unreal_paks() {
         assert!(w.tree("out") == tree);
     }
 }
+
+#[test]
+fn a_replaced_archive_keeps_its_mode_and_its_links() {
+    let w = World::new();
+    w.write("tree/f", "new");
+    w.write("real.pak", "old");
+    w.run("chmod 600 real.pak; ln -s real.pak link.pak; pakfs pack tree --to link.pak --format quake --force").ok();
+    assert_eq!(w.run("readlink link.pak; stat -c %a real.pak; pakfs list real.pak").ok(), "real.pak\n600\nf\n");
+}

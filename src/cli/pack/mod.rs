@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 
 use super::{Usage, output};
 use crate::base::draft::{self, Draft};
+use crate::base::places;
 use crate::format::{self, Output, Target};
 
 /// Make an archive from a folder
@@ -73,8 +74,14 @@ impl Args {
         let top = scan::folder(&self.folder, &self.to)?;
         let bar = output::progress("Packing", top.all_files().map(|file| file.content.size).sum());
         let write = || {
-            let (folder, name) = draft::open_parent(&self.to)?;
+            // An archive that is replaced keeps its mode, and the links that lead to it.
+            let real = places::resolve(&self.to);
+            let (folder, name) = draft::open_parent(&real)?;
             let draft = Draft::new(folder.as_fd(), 0o666)?;
+            if let Ok(old) = real.metadata() {
+                // Some file systems have no modes.
+                let _ = draft.file.set_permissions(old.permissions());
+            }
             let progress = |bytes| bar.inc(bytes);
             let mut output = Output::new(&draft.file, &progress);
             format::write(target, &top, &mut output)?;

@@ -40,6 +40,8 @@ fn a_slow_block_is_decoded_once_and_holds_up_only_its_own_readers() {
     let before = bytes_read(&daemon);
     let pages = || (0..MEMBERS).flat_map(|number| [1, 50, 100].map(|page| (number, page)));
     let mut readers: Vec<_> = pages().map(|(number, page)| read(&number.to_string(), page)).collect();
+    // If the test fails, this must be dropped first, or the readers could not end.
+    let disk = disk;
     let requests = || fs::read_to_string(w.path("log")).unwrap().matches(" READ ").count();
     eventually("every reader has asked", || requests() > readers.len());
     assert_eq!(read("quick", 0).exit_code(), Some(0));

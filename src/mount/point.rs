@@ -1,8 +1,8 @@
 //! Choosing a mount point, and getting it ready.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
 
@@ -19,8 +19,11 @@ pub fn is_mountpoint_argument(argument: &OsStr) -> Result<bool> {
         return Ok(false);
     };
     let real = places::resolve(&path);
-    // Asked in the order in which a racing mount changes the path, so that it cannot slip between.
-    let is_free = if is_missing(&real) { !has_pak_extension(&path) } else { is_empty_folder(&real) };
+    // One look at the folder and then the table, so that a mount that starts or ends cannot slip between.
+    let is_free = match fs::read_dir(&real) {
+        Ok(mut entries) => entries.next().is_none(),
+        Err(cause) => (cause.kind() == io::ErrorKind::NotFound || is_missing(&real)) && !has_pak_extension(&path),
+    };
     Ok(is_free || table::at(&real)?.is_some_and(|mount| mount.is_pakfs))
 }
 

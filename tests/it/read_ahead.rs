@@ -61,9 +61,9 @@ fn it_never_makes_the_mount_busy() {
     for round in 0..10 {
         for work in [format!("a.pak m && cat m/0[0-{round}]*"), format!("folders.pak m && ls m/0[0-{round}]*")] {
             w.run(&format!("pakfs mount {work} >/dev/null && fusermount3 -u m")).ok();
+            eventually("the daemon has tidied up", || !w.path("m").exists());
         }
     }
-    eventually("the daemons have tidied up", || !w.path("m").exists());
 }
 
 #[test]
@@ -98,7 +98,9 @@ fn a_daemon_that_is_killed_while_it_reads_ahead_takes_nobody_with_it() {
         eventually("every thread of the daemon ends", || {
             has_ended(daemon) && fs::read_dir(format!("/proc/{daemon}/task")).map_or(0, Iterator::count) <= 1
         });
-        assert_eq!(errno(fs::read(w.path("m/1999"))), Some(libc::ENOTCONN));
+        // The second is for a request that the kernel took just before it ended the connection.
+        let failure = errno(fs::read(w.path("m/1999")));
+        assert!(matches!(failure, Some(libc::ENOTCONN | libc::ECONNABORTED)), "{failure:?}");
     }
 }
 

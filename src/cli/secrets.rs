@@ -19,8 +19,9 @@ impl Secrets {
         let mut secrets: Vec<&str> = Vec::new();
         for (before, word) in words.iter().zip(words.iter().skip(1)) {
             // A key in the wrong place, such as after --key-file, is as secret as any.
-            if before == "--key" || is_stray_key(word) {
-                secrets.push(word);
+            let value = word.strip_prefix("--key-file=").unwrap_or(word);
+            if before == "--key" || is_stray_key(value) {
+                secrets.push(value);
             }
             if before == "-o" || word.starts_with('-') {
                 secrets.extend(word.split(',').filter_map(key_at_end));

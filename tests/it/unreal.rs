@@ -138,6 +138,7 @@ fn a_key_is_never_shown() {
         (format!("pakfs mount a.pak -o {base64}"), 2, "unknown option"),
         (format!("pakfs list a.pak --key0x{hex}"), 2, "unexpected argument"),
         (format!("pakfs list a.pak --key-file={base64}"), 1, "No such file"),
+        (format!("pakfs list a.pak --key-file='{hex} '"), 1, "No such file"),
         (format!("pakfs mount a.pak --key {KEY} {hex}"), 2, "put --key before each key"),
         (format!("pakfs status {hex}"), 2, "unexpected argument"),
         (format!("RUST_LOG=trace pakfs list a.pak --key {hex}"), 0, ""),

@@ -23,6 +23,14 @@ pub fn create_private(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
+/// `None` where the only trouble is that a file or folder does not exist.
+pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
 /// The folders that creating `folder` would create, deepest first.
 pub fn missing_folders(folder: &Path) -> Vec<PathBuf> {
     let is_missing = |path: &&Path| path.symlink_metadata().is_err_and(|e| e.kind() == io::ErrorKind::NotFound);
@@ -41,9 +49,10 @@ pub fn resolve(path: &Path) -> PathBuf {
             // It ends in `..`.
             return parent.parent().unwrap_or(&parent).to_owned();
         };
-        match fs::read_link(parent.join(name)) {
+        let path = parent.join(name);
+        match fs::read_link(&path) {
             Ok(target) if links > 0 => follow(&parent.join(target), links - 1),
-            _ => parent.join(name).canonicalize().unwrap_or_else(|_| parent.join(name)),
+            _ => path.canonicalize().unwrap_or(path),
         }
     }
     follow(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), MOST_LINKS)

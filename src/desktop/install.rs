@@ -81,10 +81,8 @@ fn journal_file() -> io::Result<PathBuf> {
 }
 
 fn read(path: &Path) -> Result<Option<(String, u32)>> {
-    match fs::read_to_string(path).and_then(|text| Ok((text, fs::metadata(path)?.permissions().mode()))) {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
-        read => read.map(Some).with_context(|| format!("cannot read {}", path.display())),
-    }
+    let read = fs::read_to_string(path).and_then(|text| Ok((text, fs::metadata(path)?.permissions().mode())));
+    places::unless_missing(read).with_context(|| format!("cannot read {}", path.display()))
 }
 
 fn write(path: &Path, (text, mode): &(String, u32)) -> Result<()> {

@@ -42,7 +42,7 @@ type Listed = (u64, String, FileAttr);
 
 impl Adapter {
     pub fn new(volume: Arc<Volume>, mount: Arc<OwnMount>, options: Options) -> Self {
-        let read_ahead = ReadAhead::new(Arc::clone(&volume), mount, options.detach);
+        let read_ahead = ReadAhead::new(Arc::clone(&volume), mount);
         Self {
             volume,
             options,

@@ -60,13 +60,13 @@ struct State {
 }
 
 impl Adviser {
-    pub fn start(mount: Arc<OwnMount>, may_detach: bool) -> Self {
+    pub fn start(mount: Arc<OwnMount>) -> Self {
         let ((batches, receiver), state) = (sync_channel(2), Arc::<State>::default());
         let shared = Arc::clone(&state);
         // Without this thread, reads are only slower.
         let _ = std::thread::Builder::new().name("read-ahead".into()).spawn(move || {
             shared.thread.store(nix::unistd::gettid().as_raw() as u32, SeqCst);
-            leave_shared_files().and_then(|()| advise(&mount, may_detach, &receiver, &shared.is_detached))
+            leave_shared_files().and_then(|()| advise(&mount, &receiver, &shared.is_detached))
         });
         Self { batches, state }
     }
@@ -95,16 +95,9 @@ fn leave_shared_files() -> io::Result<()> {
     Ok(())
 }
 
-fn advise(
-    mount: &OwnMount,
-    mut may_detach: bool,
-    batches: &Receiver<Batch>,
-    is_detached: &AtomicBool,
-) -> io::Result<()> {
+fn advise(mount: &OwnMount, batches: &Receiver<Batch>, is_detached: &AtomicBool) -> io::Result<()> {
     for (advice, release) in batches {
-        let detached = may_detach.then(|| mount.open_detached().ok()).flatten();
-        may_detach = detached.is_some();
-        if let Some(top) = detached {
+        if let Some(top) = mount.open_detached() {
             let mut next = Some((advice, release));
             while let Some((advice, release)) = next {
                 is_detached.store(true, SeqCst);

@@ -70,7 +70,7 @@ impl Session {
         config.acl = if options.allow_other { SessionACL::All } else { SessionACL::Owner };
         // These threads decode small blocks, and wait for the disk when the archive is not cached.
         config.n_threads = Some(threads::cores().clamp(2, 16));
-        let mount = Arc::new(OwnMount::new(mountpoint)?);
+        let mount = Arc::new(OwnMount::new(mountpoint, options.detach)?);
         let adapter = Adapter::new(Arc::new(volume), Arc::clone(&mount), options);
         let inner = fuser::Session::new(adapter, mountpoint, &config)?;
         let connection = Connection(Arc::new(inner.as_fd().try_clone_to_owned()?));

@@ -7,6 +7,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use nix::fcntl::{self, OFlag};
 use nix::sched::{CloneFlags, clone};
@@ -22,11 +23,13 @@ pub struct OwnMount {
     point: CString,
     /// As the mount table has it, which is known only once the mount exists.
     pub device: OnceLock<String>,
+    may_detach: AtomicBool,
 }
 
 impl OwnMount {
-    pub fn new(point: &Path) -> io::Result<Self> {
-        Ok(Self { point: CString::new(point.as_os_str().as_bytes())?, device: OnceLock::new() })
+    pub fn new(point: &Path, may_detach: bool) -> io::Result<Self> {
+        let point = CString::new(point.as_os_str().as_bytes())?;
+        Ok(Self { point, device: OnceLock::new(), may_detach: may_detach.into() })
     }
 
     /// Opens the top folder, which makes the mount busy.
@@ -35,11 +38,16 @@ impl OwnMount {
     }
 
     /// Opens it in a copy of the mount that is attached nowhere, and that `umount` does not count.
-    /// The file system lasts until it is closed.
-    ///
+    /// The file system lasts until it is closed. After one failure, this is not tried again.
+    pub fn open_detached(&self) -> Option<File> {
+        let top = self.may_detach.load(Relaxed).then(|| self.open_in_child().ok()).flatten();
+        self.may_detach.store(top.is_some(), Relaxed);
+        top
+    }
+
     /// A child opens the folder in a mount namespace of its own, which ends with it. An ordinary
     /// user needs a user namespace for that, and some systems refuse those.
-    pub fn open_detached(&self) -> io::Result<File> {
+    fn open_in_child(&self) -> io::Result<File> {
         let (mut stack, mut opened) = (vec![0; STACK_BYTES], Err(nix::Error::ECHILD));
         let mut start_child = |namespaces| {
             let child = Box::new(|| {

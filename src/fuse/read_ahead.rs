@@ -17,18 +17,17 @@ const SEARCH: usize = 4096;
 pub struct ReadAhead {
     volume: Arc<Volume>,
     mount: Arc<OwnMount>,
-    may_detach: bool,
     files: Streaks,
     folders: Streaks,
     adviser: OnceLock<Adviser>,
 }
 
 impl ReadAhead {
-    pub fn new(volume: Arc<Volume>, mount: Arc<OwnMount>, may_detach: bool) -> Self {
+    pub fn new(volume: Arc<Volume>, mount: Arc<OwnMount>) -> Self {
         // A wrong guess costs more over a network.
         let files = Streaks::new(if volume.is_remote { 8 } else { 3 });
         let folders = Streaks::new(4);
-        Self { volume, mount, may_detach, files, folders, adviser: OnceLock::new() }
+        Self { volume, mount, files, folders, adviser: OnceLock::new() }
     }
 
     /// Within a file the kernel reads ahead by itself, and doing more measured no faster.
@@ -84,6 +83,6 @@ impl ReadAhead {
         if batch.is_empty() {
             return None;
         }
-        self.adviser.get_or_init(|| Adviser::start(Arc::clone(&self.mount), self.may_detach)).send(batch)
+        self.adviser.get_or_init(|| Adviser::start(Arc::clone(&self.mount))).send(batch)
     }
 }

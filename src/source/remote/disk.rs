@@ -38,15 +38,11 @@ pub fn clear() -> io::Result<()> {
     const RETRIES: u32 = 10;
     // Mounts go on storing. Once the folder is moved aside, only the writes under way can land in it.
     let (folder, aside) = (location()?.join(FORMAT), location()?.join("cleared"));
-    let remove = || unless_missing(fs::remove_dir_all(&aside));
+    let remove = || places::unless_missing(fs::remove_dir_all(&aside)).map(drop);
     let remove_aside = || (0..RETRIES).fold(remove(), |removed, _| removed.or_else(|_| remove()));
     remove_aside()?;
-    unless_missing(fs::rename(folder, &aside))?;
+    places::unless_missing(fs::rename(folder, &aside))?;
     remove_aside()
-}
-
-fn unless_missing(result: io::Result<()>) -> io::Result<()> {
-    result.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
 impl Shelf {

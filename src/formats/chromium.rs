@@ -3,7 +3,8 @@
 
 use std::path::Path;
 
-use super::format::{path_in, path_key};
+use super::common::format::{path_in, path_key};
+use super::common::recognition::head;
 use super::{Format, ReadOptions, Slot, Standing};
 use crate::archive::{Archive, Description, Member, Table};
 use crate::base::cursor::Cursor;
@@ -46,7 +47,7 @@ impl Format for Chromium {
     }
 
     fn read(&self, source: &Source, options: &ReadOptions) -> Result<Table> {
-        let head = super::head(source)?;
+        let head = head(source)?;
         let header = Header::parse(&mut Cursor::new(&head, "the Chromium header"))?;
         limits::check_entries(header.count)?;
         if header.table_end() > source.len() {

@@ -2,22 +2,12 @@
 
 pub mod akella;
 mod chromium;
-pub mod converter;
-pub mod dependencies;
-mod files;
-mod foreign;
-mod format;
+mod common;
 mod larian;
-mod options;
-pub mod packing;
 mod popcap;
 pub mod quake;
-mod recognition;
 mod starbound;
-#[cfg(test)]
-pub mod testing;
 pub mod unreal;
-pub mod view;
 mod zip;
 
 use std::path::Path;
@@ -25,13 +15,14 @@ use std::path::Path;
 use crate::archive::Table;
 use crate::base::error::{Kind, Result};
 use crate::source::Source;
-pub use files::Files;
+pub use common::files::Files;
 #[cfg(any(test, fuzzing))]
-pub use files::MemoryFiles;
-pub use format::{Format, Slot, Standing, names_under};
-pub use options::ReadOptions;
-use recognition::head;
-pub use recognition::recognise;
+pub use common::files::MemoryFiles;
+pub use common::format::{Format, Slot, Standing, names_under};
+pub use common::options::ReadOptions;
+#[cfg(test)]
+pub use common::testing;
+pub use common::{converter, dependencies, packing, view};
 
 /// Every format, in the order in which they are asked to recognise a file.
 pub static FORMATS: &[&dyn Format] = &[
@@ -44,6 +35,11 @@ pub static FORMATS: &[&dyn Format] = &[
     &chromium::Chromium,
     &zip::Zip,
 ];
+
+/// Tells an archive's format from its content, as a place in [`FORMATS`].
+pub fn recognise(source: &Source) -> Result<usize> {
+    common::recognition::recognise(FORMATS, source)
+}
 
 /// Reads the table of an archive of any format.
 pub fn read(source: &Source, options: &ReadOptions) -> Result<Table> {
@@ -84,4 +80,9 @@ pub fn converters() -> Vec<Box<dyn converter::Converter>> {
         .iter()
         .flat_map(|format| format.converters())
         .collect()
+}
+
+/// The writers of all games.
+pub fn writers() -> impl Iterator<Item = &'static dyn packing::Writer> {
+    FORMATS.iter().flat_map(|format| format.writers()).copied()
 }

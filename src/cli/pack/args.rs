@@ -10,7 +10,8 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use crate::base::places;
 use crate::cli::Usage;
 use crate::cli::reading::Reading;
-use crate::formats::packing::{self, Settings, Traits, Writer};
+use crate::formats;
+use crate::formats::packing::{Settings, Traits, Writer};
 
 /// Make an archive from a folder, or a patch from the changes to a game
 ///
@@ -66,20 +67,20 @@ enum Compression {
 }
 
 fn format_names() -> PossibleValuesParser {
-    let traits = packing::writers().map(Writer::traits);
+    let traits = formats::writers().map(Writer::traits);
     let values = traits.map(|traits| PossibleValue::new(traits.name).help(traits.games));
     PossibleValuesParser::new(values)
 }
 
 fn version_names() -> PossibleValuesParser {
-    PossibleValuesParser::new(packing::writers().flat_map(|writer| writer.traits().versions))
+    PossibleValuesParser::new(formats::writers().flat_map(|writer| writer.traits().versions))
 }
 
 impl Args {
     /// The writer that `--format` names.
     pub(super) fn writer(&self) -> Option<&'static dyn Writer> {
         let name = self.format.as_deref()?;
-        packing::writers().find(|writer| writer.traits().name == name)
+        formats::writers().find(|writer| writer.traits().name == name)
     }
 
     pub(super) fn settings(&self) -> Settings {
@@ -131,7 +132,7 @@ fn require(flag: &str, chosen: &Traits, takes_it: fn(&Traits) -> bool) -> Result
     if takes_it(chosen) {
         return Ok(());
     }
-    let able = packing::writers()
+    let able = formats::writers()
         .map(Writer::traits)
         .filter(|traits| takes_it(traits));
     let names: Vec<_> = able.map(|traits| traits.name).collect();

@@ -10,7 +10,8 @@ use crate::archive::Archive;
 use crate::base::names;
 use crate::base::text::counted;
 use crate::cli::reading::Reading;
-use crate::formats::packing::{self, Writer};
+use crate::formats;
+use crate::formats::packing::Writer;
 use crate::source::Location;
 use crate::tree::{Id, ROOT};
 use crate::volume::{Argument, Sources, Volume};
@@ -71,7 +72,7 @@ pub fn check_is_earlier_patch(overwritten: &Volume, base: &Volume, paths: &[Stri
 fn earlier_patch(sources: &Sources, patch: &Path) -> Result<Option<Location>> {
     let patch = Location::Path(patch.to_owned());
     let patch_name = patch.file_name();
-    let is_named_as_patch = packing::writers().any(|writer| writer.is_patch_name(&patch_name));
+    let is_named_as_patch = formats::writers().any(|writer| writer.is_patch_name(&patch_name));
     let is_alone = sources.locations().count() == 1;
 
     let is_overwritten = |location: &&Location| location.absolute() == patch.absolute();
@@ -100,7 +101,7 @@ fn size_on_disk(location: &Location) -> Option<u64> {
 
 /// The writer for the largest archive of the base that has one.
 pub fn writer_for(base: &Volume) -> Result<&'static dyn Writer> {
-    let writer_of = |archive: &Archive| packing::writers().find(|writer| writer.writes(archive));
+    let writer_of = |archive: &Archive| formats::writers().find(|writer| writer.writes(archive));
     let rank = |archive: &&Archive| (writer_of(archive).is_some(), archive.source.len());
     let main = base.archives.iter().max_by_key(rank);
     let main = main.context("the base has no archive")?;
@@ -108,7 +109,7 @@ pub fn writer_for(base: &Volume) -> Result<&'static dyn Writer> {
         return Ok(writer);
     }
     // A related writer may know of a tool that does write it.
-    for writer in packing::writers() {
+    for writer in formats::writers() {
         writer.check_replaceable(main)?;
     }
     bail!(

@@ -7,7 +7,7 @@ mod parts;
 
 use std::path::Path;
 
-use super::format::{path_in, path_key};
+use super::common::format::{path_in, path_key};
 use super::{Format, ReadOptions, Slot};
 use crate::archive::{Archive, Table};
 use crate::base::error::Result;

@@ -4,6 +4,7 @@ use super::entries::Entries;
 use super::header::Header;
 use crate::base::error::Result;
 use crate::formats;
+use crate::formats::common::recognition::head;
 use crate::source::Source;
 
 pub fn name(first_file: &str, part: u16) -> String {
@@ -40,7 +41,7 @@ pub fn first_file(source: &Source) -> Option<Source> {
 }
 
 fn claims(first: &Source, part: u16) -> Result<bool> {
-    if !super::is_larian(first, &formats::head(first)?)? {
+    if !super::is_larian(first, &head(first)?)? {
         return Ok(false);
     }
     let header = Header::read(first)?;

@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::archive::Archive;
 use crate::base::text::{counted, shell_word};
 use crate::formats::Slot;
-use crate::formats::format::{path_in, path_key};
+use crate::formats::common::format::{path_in, path_key};
 
 /// Quake, Hexen II, Quake II and Half-Life load these folders before a mod's or a mission pack's.
 const BASE_GAMES: [&str; 4] = ["id1", "data1", "baseq2", "valve"];

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::index::Metadata;
 use crate::archive::{Archive, Layout};
-use crate::formats::format::{Slot, path_in};
+use crate::formats::common::format::{Slot, path_in};
 
 /// Members are stored as they are, so the layout only keeps the metadata until it is needed here.
 impl Layout for Metadata {}

@@ -6,7 +6,7 @@ use crate::archive::Archive;
 use crate::base::places;
 use crate::base::text::counted;
 use crate::formats::Slot;
-use crate::formats::format::path_in;
+use crate::formats::common::format::path_in;
 
 /// The fields are in the order in which they decide.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

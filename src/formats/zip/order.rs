@@ -8,7 +8,7 @@ use crate::archive::Archive;
 use crate::base::error::Result;
 use crate::base::text::counted;
 use crate::base::{names, places, text};
-use crate::formats::format::{Slot, path_in, path_key};
+use crate::formats::common::format::{Slot, path_in, path_key};
 
 /// Quake III, OpenArena, Doom 3 and Quake 4 load these folders before a mod's.
 const BASE_GAMES: [&str; 4] = ["baseq3", "baseoa", "base", "q4base"];

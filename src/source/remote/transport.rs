@@ -2,8 +2,10 @@
 //! a proxy without CONNECT.
 
 use std::io::Write;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rustls::crypto::ring;
 use ureq::config::Config;
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::unversioned::resolver::DefaultResolver;
@@ -19,8 +21,12 @@ use super::link::{Link, SILENCE};
 const LONGEST_SILENCE: Duration = Duration::from_secs(120);
 
 pub fn agent(link: &Link) -> Agent {
+    // The other provider, aws-lc, has post-quantum key exchange but adds over a minute to a build.
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange")]
+    let provider = Arc::new(ring::default_provider());
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(provider)
         .build();
     let config = Agent::config_builder()
         .tls_config(tls)

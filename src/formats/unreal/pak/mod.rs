@@ -7,9 +7,11 @@ pub(super) mod footer;
 mod index;
 mod layout;
 mod region;
+mod write;
 
 pub use footer::{Footer, key_guid_detail};
 pub use index::read;
+pub use write::PakWriter;
 
 /// The label of the mount point among an archive's details.
 pub const MOUNT_POINT: &str = "mount point";

@@ -12,6 +12,7 @@ use crate::archive::Archive;
 use crate::base::error::{Result, fail};
 use crate::base::text::strip_suffix;
 use crate::formats::packing::{Job, Output, Traits, Writer};
+use crate::formats::unreal::iostore;
 use entry::Entry;
 use index::Index;
 use mount_point::MountPoint;
@@ -115,5 +116,5 @@ fn paths_in_index<'j>(job: &'j Job, mount_point: &MountPoint) -> Result<Vec<&'j 
 }
 
 fn is_container(archive: &Archive) -> bool {
-    archive.contents.description.format == super::iostore::NAME
+    archive.contents.description.format == iostore::NAME
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Files;
+use super::files::Files;
 use crate::base::error::{Result, fail};
 use crate::tree::Id;
 

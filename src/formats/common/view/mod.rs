@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-use super::Files;
+use super::files::Files;
 use crate::base::error::{Result, fail};
 use crate::media::{Material, Mesh, glb};
 use crate::tree::Id;

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::{Format, ReadOptions, read};
 use crate::archive::Archive;
 use crate::base::error::Result;
+use crate::formats::{Format, ReadOptions, read};
 use crate::source::Source;
 use crate::tree::{Layer, Tree};
 

@@ -3,15 +3,17 @@
 //! An archive may hold one of another kind, stored as it is, at its very start or end. Then two
 //! formats claim the file, and the one whose table can be read is right.
 
-use super::{FORMATS, ReadOptions, foreign};
+use super::foreign;
+use super::format::Format;
+use super::options::ReadOptions;
 use crate::base::error::{Error, Result};
 use crate::source::Source;
 
-/// How much of a file's start [`super::Format::recognises`] is shown.
+/// How much of a file's start [`Format::recognises`] is shown.
 const HEAD: u64 = 32;
 
 struct Claim {
-    /// Its place in [`FORMATS`].
+    /// Its place among the formats that were asked.
     format: usize,
     /// Why the format already knows that it cannot read the file.
     fault: Option<Error>,
@@ -21,24 +23,24 @@ pub fn head(source: &Source) -> Result<Vec<u8>> {
     source.read(0, source.len().min(HEAD))
 }
 
-/// Gives the format's place in [`FORMATS`].
-pub fn recognise(source: &Source) -> Result<usize> {
+/// Gives the format's place in `formats`.
+pub fn recognise(formats: &[&dyn Format], source: &Source) -> Result<usize> {
     let head = head(source)?;
-    let claims = claims(source, &head)?;
+    let claims = claims(formats, source, &head)?;
     if claims.len() > 1
-        && let Some(format) = first_that_reads(source, &claims)
+        && let Some(format) = first_that_reads(formats, source, &claims)
     {
         return Ok(format);
     }
     match claims.into_iter().next() {
         Some(claim) => claim.fault.map_or(Ok(claim.format), Err),
-        None => search(source, &head),
+        None => search(formats, source, &head),
     }
 }
 
-fn claims(source: &Source, head: &[u8]) -> Result<Vec<Claim>> {
+fn claims(formats: &[&dyn Format], source: &Source, head: &[u8]) -> Result<Vec<Claim>> {
     let mut claims = Vec::new();
-    for (number, format) in FORMATS.iter().enumerate() {
+    for (number, format) in formats.iter().enumerate() {
         let fault = match format.recognises(source, head) {
             Ok(false) => continue,
             Ok(true) => None,
@@ -59,20 +61,20 @@ fn claims(source: &Source, head: &[u8]) -> Result<Vec<Claim>> {
 
 /// An archive at the start of another can be read as if it were alone. One at the end cannot,
 /// since its offsets count from its own start. So a format that is told by its end goes first.
-fn first_that_reads(source: &Source, claims: &[Claim]) -> Option<usize> {
-    let mut formats: Vec<usize> = claims.iter().map(|claim| claim.format).collect();
-    formats.sort_by_key(|&format| !FORMATS[format].is_told_by_its_end());
+fn first_that_reads(formats: &[&dyn Format], source: &Source, claims: &[Claim]) -> Option<usize> {
+    let mut claimants: Vec<usize> = claims.iter().map(|claim| claim.format).collect();
+    claimants.sort_by_key(|&format| !formats[format].is_told_by_its_end());
     // A missing part or a damaged member must not hand the file to another format.
     let options = ReadOptions {
         salvage: true,
         ..ReadOptions::default()
     };
-    let reads = |&format: &usize| FORMATS[format].read(source, &options).is_ok();
-    formats.into_iter().find(reads)
+    let reads = |&format: &usize| formats[format].read(source, &options).is_ok();
+    claimants.into_iter().find(reads)
 }
 
-fn search(source: &Source, head: &[u8]) -> Result<usize> {
-    for (number, format) in FORMATS.iter().enumerate() {
+fn search(formats: &[&dyn Format], source: &Source, head: &[u8]) -> Result<usize> {
+    for (number, format) in formats.iter().enumerate() {
         if format.is_found_by_search(source, head)? {
             return Ok(number);
         }

@@ -64,12 +64,6 @@ pub struct Traits {
     pub fixed_levels: usize,
 }
 
-/// Those of every format.
-pub fn writers() -> impl Iterator<Item = &'static dyn Writer> {
-    let formats = super::FORMATS.iter();
-    formats.flat_map(|format| format.writers()).copied()
-}
-
 /// `text` in a code page. It is a part of `path`, which the error names.
 pub fn encode_name(text: &str, code_page: CodePage, path: &str) -> Result<Vec<u8>> {
     code_page.encode(text).ok_or_else(|| {

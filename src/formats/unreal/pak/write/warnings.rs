@@ -200,7 +200,7 @@ fn stem(path: &str, extensions: &[&str]) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use crate::formats::packing::testing::{assert_warns, job};
-    use crate::formats::unreal::write::PakWriter;
+    use crate::formats::unreal::pak::PakWriter;
 
     #[test]
     fn a_name_must_end_in_p_pak() {

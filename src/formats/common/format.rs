@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::ReadOptions;
 use super::converter::Converter;
 use super::dependencies::Dependencies;
+use super::options::ReadOptions;
 use super::packing::Writer;
 use crate::archive::{Archive, Description, Table};
 use crate::base::error::Result;

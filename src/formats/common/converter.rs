@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use bytes::Bytes;
 
-use super::Files;
+use super::files::Files;
 use super::view::View;
 use crate::base::error::{Error, Result, fail};
 use crate::base::{memory, names};

@@ -1,0 +1,13 @@
+//! The traits that every game implements, and the helpers that several games use.
+
+pub mod converter;
+pub mod dependencies;
+pub mod files;
+mod foreign;
+pub mod format;
+pub mod options;
+pub mod packing;
+pub mod recognition;
+#[cfg(test)]
+pub mod testing;
+pub mod view;

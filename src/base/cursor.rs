@@ -83,6 +83,14 @@ impl<'a> Cursor<'a> {
 
     numbers!(u8 u16 u32 u64 i16 i32 f32);
 
+    pub fn u32s<const N: usize>(&mut self) -> Result<[u32; N]> {
+        let mut numbers = [0; N];
+        for number in &mut numbers {
+            *number = self.u32()?;
+        }
+        Ok(numbers)
+    }
+
     /// A point or a direction, as `N` floats.
     pub fn vector<const N: usize>(&mut self) -> Result<[f32; N]> {
         let mut vector = [0.0; N];

@@ -20,6 +20,7 @@ pub use common::files::Files;
 pub use common::files::MemoryFiles;
 pub use common::format::{Format, Slot, Standing, names_under};
 pub use common::options::ReadOptions;
+pub use common::range::FileRange;
 #[cfg(test)]
 pub use common::testing;
 pub use common::{converter, dependencies, packing, view};

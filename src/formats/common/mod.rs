@@ -7,6 +7,7 @@ mod foreign;
 pub mod format;
 pub mod options;
 pub mod packing;
+pub mod range;
 pub mod recognition;
 #[cfg(test)]
 pub mod testing;

@@ -8,9 +8,10 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use super::files::Files;
-use crate::base::error::{Result, fail};
+use super::range::FileRange;
+use crate::base::error::Result;
+use crate::base::limits;
 use crate::media::{Material, Mesh, glb};
-use crate::tree::Id;
 pub use kept::Kept;
 pub use picture::{Picture, PngView};
 
@@ -52,44 +53,14 @@ impl View for Bytes {
 }
 
 /// A part of a file of the tree, unchanged.
-#[derive(Clone, Copy)]
-pub struct Excerpt {
-    file: Id,
-    start: u64,
-    len: u64,
-}
-
-impl Excerpt {
-    /// Fails unless the file has all of it.
-    pub fn new(files: &dyn Files, file: Id, start: u64, len: u64) -> Result<Self> {
-        let size = files.size(file);
-        let end = start.saturating_add(len);
-        if end > size {
-            fail!(
-                Damaged,
-                "it is damaged or cut short: it needs {end} bytes and has {size}"
-            );
-        }
-        Ok(Self { file, start, len })
-    }
-
-    /// A range inside it, in one piece.
-    pub fn part(&self, files: &dyn Files, range: Range<u64>) -> Result<Bytes> {
-        files.read(self.file, self.start + range.start, range.end - range.start)
-    }
-
-    pub fn whole(&self, files: &dyn Files) -> Result<Bytes> {
-        self.part(files, 0..self.len)
-    }
-}
-
-impl View for Excerpt {
+impl View for FileRange {
     fn size(&self) -> u64 {
-        self.len
+        self.size
     }
 
     fn read(&self, files: &dyn Files, range: Range<u64>) -> Result<Vec<Bytes>> {
-        Ok(vec![self.part(files, range)?])
+        let part = self.part(range.start, range.end - range.start)?;
+        Ok(vec![part.read(files)?])
     }
 }
 
@@ -101,6 +72,15 @@ pub struct Joined {
 }
 
 impl Joined {
+    pub fn of_ranges(ranges: &[FileRange]) -> Result<Self> {
+        let mut joined = Self::default();
+        for &range in ranges {
+            joined.push(range);
+        }
+        limits::check_view(joined.size())?;
+        Ok(joined)
+    }
+
     pub fn push(&mut self, part: impl View + 'static) {
         let start = self.size();
         let end = start.saturating_add(part.size());
@@ -175,7 +155,7 @@ mod tests {
         let mut joined = Joined::default();
         joined.push(Bytes::from("ab"));
         joined.push(Bytes::new());
-        joined.push(Excerpt::new(&files, files.id("a"), 2, 3).unwrap());
+        joined.push(FileRange::within(&files, files.id("a"), 2, 3).unwrap());
         joined.push(Bytes::from("fg"));
         assert_eq!(joined.size(), 7);
         for start in 0..7 {
@@ -189,7 +169,7 @@ mod tests {
     #[test]
     fn a_view_never_has_another_size_than_it_promised() {
         let files = MemoryFiles::new(&[("a", "abc")]);
-        assert!(Excerpt::new(&files, files.id("a"), 2, 2).is_err());
+        assert!(FileRange::within(&files, files.id("a"), 2, 2).is_err());
         assert!(Kept::new().get_or_make(0, 2, || Ok(vec![0])).is_err());
     }
 }

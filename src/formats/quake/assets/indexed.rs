@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use super::palette::Palette;
-use super::region::Region;
 use crate::base::error::Result;
 use crate::base::limits;
-use crate::formats::Files;
-use crate::formats::view::{Excerpt, Picture};
+use crate::formats::view::Picture;
+use crate::formats::{FileRange, Files};
 use crate::media::{Alpha, ColourTable, Image};
 
 #[derive(Clone, Copy)]
@@ -54,25 +53,25 @@ impl Transparency {
 pub struct Pixels {
     pub width: u32,
     pub height: u32,
-    indices: Excerpt,
+    indices: FileRange,
 }
 
 impl Pixels {
-    /// Leaves `region` after them.
-    pub fn take(region: &mut Region, width: u32, height: u32) -> Result<Self> {
+    /// Leaves `range` after them.
+    pub fn take(range: &mut FileRange, width: u32, height: u32) -> Result<Self> {
         limits::check_sides(width, height)?;
-        let indices = region.take(u64::from(width) * u64::from(height))?;
+        let indices = range.take(u64::from(width) * u64::from(height))?;
         Ok(Self {
             width,
             height,
-            indices: indices.excerpt()?,
+            indices,
         })
     }
 
     /// The form in which a width and a height come first.
-    pub fn take_with_sides(region: &mut Region) -> Result<Self> {
-        let [width, height] = region.take(8)?.u32s(0)?;
-        Self::take(region, width, height)
+    pub fn take_with_sides(files: &dyn Files, range: &mut FileRange) -> Result<Self> {
+        let [width, height] = range.take(8)?.u32s(files, 0)?;
+        Self::take(range, width, height)
     }
 
     pub fn coloured(self, palette: Palette, transparency: Transparency) -> Indexed {
@@ -98,7 +97,7 @@ impl Indexed {
 
     /// The indices of an edited copy, unless they are those of this picture.
     pub fn changed_indices(&self, files: &dyn Files, edited: &Image) -> Result<Option<Vec<u8>>> {
-        let old = self.pixels.indices.whole(files)?;
+        let old = self.pixels.indices.read(files)?;
         let table = self.colour_table(files)?;
         Ok(table.changed_indices(edited, self.width(), &old))
     }
@@ -116,7 +115,11 @@ impl Picture for Indexed {
     fn rows(&self, files: &dyn Files, rows: Range<u32>) -> Result<Vec<u8>> {
         let start_of = |row: u32| u64::from(row) * u64::from(self.width());
         let range = start_of(rows.start)..start_of(rows.end);
-        let indices = self.pixels.indices.part(files, range)?;
+        let indices = self
+            .pixels
+            .indices
+            .part(range.start, range.end - range.start)?
+            .read(files)?;
         Ok(self.colour_table(files)?.rgba(&indices))
     }
 }

@@ -2,10 +2,10 @@
 
 use super::indexed::{Indexed, Pixels, Transparency};
 use super::palette::Game;
-use super::region::Region;
 use super::{Asset, no_picture, png_plan};
 use crate::base::error::Result;
 use crate::formats::converter::Plan;
+use crate::formats::{FileRange, Files};
 use crate::media::Image;
 
 const HEADER: u64 = 8;
@@ -24,20 +24,21 @@ pub fn take_back(asset: &Asset, edited: &Image) -> Result<Option<Vec<u8>>> {
 }
 
 /// There is no signature, so only the size tells.
-pub fn is_picture(content: Region) -> Result<bool> {
-    if content.len() <= HEADER {
+pub fn is_picture(files: &dyn Files, content: FileRange) -> Result<bool> {
+    if content.size <= HEADER {
         return Ok(false);
     }
-    let [width, height] = content.u32s(0)?;
-    Ok(content.len() - HEADER == u64::from(width) * u64::from(height))
+    let [width, height] = content.u32s(files, 0)?;
+    Ok(content.size - HEADER == u64::from(width) * u64::from(height))
 }
 
 fn open(asset: &Asset) -> Result<Option<Indexed>> {
+    let files = asset.files;
     let mut content = asset.content;
-    if !is_picture(content)? {
+    if !is_picture(files, content)? {
         return Ok(None);
     }
-    let pixels = Pixels::take_with_sides(&mut content)?;
+    let pixels = Pixels::take_with_sides(files, &mut content)?;
     let palette = asset.palette(Game::Quake)?;
     Ok(palette.map(|palette| pixels.coloured(palette, Transparency::LAST_INDEX)))
 }

@@ -1,7 +1,7 @@
 //! Quake II's `.md2` models, in their first frame and skin.
 
+use super::fields;
 use super::pcx::Pcx;
-use super::region::{self, Region};
 use super::surfaces::{Corner, Skin, Surface, Surfaces, unpack_pose};
 use super::{Asset, unless_damaged};
 use crate::base::cursor::Cursor;
@@ -9,6 +9,7 @@ use crate::base::error::{Result, fail};
 use crate::base::{limits, names};
 use crate::formats::converter::Plan;
 use crate::formats::view::PngView;
+use crate::formats::{FileRange, Files};
 use crate::media::glb::vertex;
 
 const SIGNATURE: &[u8] = b"IDP2\x08\0\0\0";
@@ -30,26 +31,28 @@ struct List {
 }
 
 pub fn plan(asset: &Asset) -> Result<Plan> {
+    let files = asset.files;
     let mut plan = Plan::default();
-    if !asset.content.starts_with(SIGNATURE)? {
+    if !asset.content.starts_with(files, SIGNATURE)? {
         return Ok(plan);
     }
-    limits::check_model(asset.content.len())?;
-    let header = Header::read(asset.content)?;
+    limits::check_model(asset.content.size)?;
+    let header = Header::read(files, asset.content)?;
     let List { count, offset } = header.triangles;
-    let triangles = asset.content.records(offset, count, TRIANGLE)?;
+    let triangles = fields::records(files, asset.content, offset, count, TRIANGLE)?;
     let mut surfaces = Surfaces::with_room_for(count.into())?;
     let surface = surfaces.of(0, || header.skin(asset))?;
-    header.add_triangles(asset.content, &triangles, surface)?;
+    header.add_triangles(files, asset.content, &triangles, surface)?;
     surfaces.finish(&mut plan)?;
     Ok(plan)
 }
 
 impl Header {
-    fn read(content: Region) -> Result<Self> {
-        let [width, height, _frame_size] = content.u32s(8)?;
-        let [skins, vertex_count, points, triangles, _commands, frames] = content.u32s(20)?;
-        let [skins_at, points_at, triangles_at, first_frame] = content.u32s(44)?;
+    fn read(files: &dyn Files, content: FileRange) -> Result<Self> {
+        let [width, height, _frame_size] = content.u32s(files, 8)?;
+        let [skins, vertex_count, points, triangles, _commands, frames] =
+            content.u32s(files, 20)?;
+        let [skins_at, points_at, triangles_at, first_frame] = content.u32s(files, 44)?;
         if frames == 0 {
             fail!(Damaged, "the model has no frames");
         }
@@ -66,15 +69,16 @@ impl Header {
 
     /// Plain unless it is a PCX. Many models name none, and new ones name a PNG.
     fn skin(&self, asset: &Asset) -> Result<Skin> {
+        let files = asset.files;
         let mut skin = Skin::new("skin", self.skin_sides, None)?;
         if self.skins.count == 0 {
             return Ok(skin);
         }
-        let path = asset.content.records(self.skins.offset, 1, SKIN_PATH)?;
-        let path = region::name(&mut Cursor::new(&path, "the model"), SKIN_PATH)?;
+        let path = fields::records(files, asset.content, self.skins.offset, 1, SKIN_PATH)?;
+        let path = fields::name(&mut Cursor::new(&path, "the model"), SKIN_PATH)?;
         let name = path.rsplit(names::is_separator).next().unwrap_or_default();
         if let Some(file) = asset.find(&path).or_else(|| asset.neighbour(name))
-            && let Some(picture) = unless_damaged(Pcx::open(file))?
+            && let Some(picture) = unless_damaged(Pcx::open(files, file))?
         {
             let alpha = picture.transparency().alpha();
             skin.image = Some((PngView::new(picture)?, alpha));
@@ -87,12 +91,13 @@ impl Header {
 
     fn add_triangles(
         &self,
-        content: Region,
+        files: &dyn Files,
+        content: FileRange,
         triangles: &[u8],
         surface: &mut Surface,
     ) -> Result<()> {
-        let positions = self.first_pose(content)?;
-        let points = content.records(self.points.offset, self.points.count, 4)?;
+        let positions = self.first_pose(files, content)?;
+        let points = fields::records(files, content, self.points.offset, self.points.count, 4)?;
         let points = Cursor::new(&points, "the model").repeat(self.points.count, |points| {
             let st = [points.i16()?, points.i16()?];
             Ok(st.map(|texel| f64::from(texel) + 0.5))
@@ -112,9 +117,9 @@ impl Header {
         Ok(())
     }
 
-    fn first_pose(&self, content: Region) -> Result<Vec<[f32; 3]>> {
+    fn first_pose(&self, files: &dyn Files, content: FileRange) -> Result<Vec<[f32; 3]>> {
         let len = 40 + 4 * u64::from(self.vertex_count);
-        let frame = content.records(self.first_frame, 1, len)?;
+        let frame = fields::records(files, content, self.first_frame, 1, len)?;
         let mut frame = Cursor::new(&frame, "the model");
         let scale = frame.vector()?;
         let origin = frame.vector()?;

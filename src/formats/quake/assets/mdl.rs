@@ -1,8 +1,8 @@
 //! The `.mdl` models of Quake and Hexen II, in their first pose and skin.
 
+use super::fields;
 use super::indexed::{Pixels, Transparency};
 use super::palette::Game;
-use super::region::{self, Region};
 use super::sprite::take_group_header;
 use super::surfaces::{Corner, Skin, Surface, Surfaces, unpack_pose};
 use super::{Asset, add_picture};
@@ -10,6 +10,7 @@ use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::base::limits;
 use crate::formats::converter::Plan;
+use crate::formats::{FileRange, Files};
 use crate::media::glb::vertex;
 
 pub const SIGNATURE: &[u8] = b"IDPO\x06\0\0\0";
@@ -38,16 +39,17 @@ struct SkinPoint {
 }
 
 pub fn plan(asset: &Asset) -> Result<Plan> {
-    limits::check_model(asset.content.len())?;
+    let files = asset.files;
+    limits::check_model(asset.content.size)?;
     let mut rest = asset.content;
-    let header = Header::parse(&rest.take(HEADER)?.whole()?)?;
+    let header = Header::parse(&rest.take(HEADER)?.read(files)?)?;
     let palette = asset.palette(Game::Quake)?;
     let transparency = Transparency::last_index_if(header.flags & HAS_HOLES != 0);
 
     let mut plan = Plan::default();
     let mut first_skin = None;
     for _ in 0..header.skins {
-        for _ in 0..take_group_header(&mut rest)? {
+        for _ in 0..take_group_header(files, &mut rest)? {
             let pixels = Pixels::take(&mut rest, header.skin_width, header.skin_height)?;
             let Some(palette) = &palette else { continue };
             let picture = pixels.coloured(palette.clone(), transparency);
@@ -62,7 +64,7 @@ pub fn plan(asset: &Asset) -> Result<Plan> {
     let mut surfaces = Surfaces::with_room_for(header.triangles.into())?;
     let sides = [header.skin_width, header.skin_height];
     let surface = surfaces.of(0, || Skin::new("skin", sides, first_skin))?;
-    header.add_triangles(rest, surface)?;
+    header.add_triangles(files, rest, surface)?;
     surfaces.finish(&mut plan)?;
     Ok(plan)
 }
@@ -73,8 +75,8 @@ impl Header {
         let scale = header.vector()?;
         let origin = header.vector()?;
         let _radius_and_eyes = header.take(16)?;
-        let [skins, skin_width, skin_height] = region::u32s(&mut header)?;
-        let [vertices, triangles, frames, _unused, flags] = region::u32s(&mut header)?;
+        let [skins, skin_width, skin_height] = header.u32s()?;
+        let [vertices, triangles, frames, _unused, flags] = header.u32s()?;
         if frames == 0 {
             fail!(Damaged, "the model has no frames");
         }
@@ -91,15 +93,22 @@ impl Header {
     }
 
     /// `rest` is what follows the skins.
-    fn add_triangles(&self, mut rest: Region, surface: &mut Surface) -> Result<()> {
-        let points = rest.take(12 * u64::from(self.vertices))?.whole()?;
+    fn add_triangles(
+        &self,
+        files: &dyn Files,
+        mut rest: FileRange,
+        surface: &mut Surface,
+    ) -> Result<()> {
+        let points = rest.take(12 * u64::from(self.vertices))?.read(files)?;
         let points = Cursor::new(&points, "the model").repeat(self.vertices, SkinPoint::parse)?;
-        let triangles = rest.take(TRIANGLE * u64::from(self.triangles))?.whole()?;
+        let triangles = rest
+            .take(TRIANGLE * u64::from(self.triangles))?
+            .read(files)?;
         let mut triangles = Cursor::new(&triangles, "the model");
-        let positions = self.first_pose(rest)?;
+        let positions = self.first_pose(files, rest)?;
 
         for _ in 0..self.triangles {
-            let [faces_front, a, b, c] = region::u32s(&mut triangles)?;
+            let [faces_front, a, b, c] = triangles.u32s()?;
             let corner = |index: u32| -> Result<Corner> {
                 let point = vertex(&points, index as usize)?;
                 let is_on_back = point.is_on_seam && faces_front == 0;
@@ -115,17 +124,17 @@ impl Header {
         Ok(())
     }
 
-    fn first_pose(&self, mut frames: Region) -> Result<Vec<[f32; 3]>> {
-        let is_group = frames.take_u32()? != 0;
+    fn first_pose(&self, files: &dyn Files, mut frames: FileRange) -> Result<Vec<[f32; 3]>> {
+        let is_group = fields::take_u32(files, &mut frames)? != 0;
         if is_group {
-            let poses = frames.take_u32()?;
+            let poses = fields::take_u32(files, &mut frames)?;
             if poses == 0 {
                 fail!(Damaged, "the model's first frame is empty");
             }
             let _bounds_and_times = frames.take(8 + 4 * u64::from(poses))?;
         }
         let _bounds_and_name = frames.take(24)?;
-        let packed = frames.read(0, 4 * u64::from(self.vertices))?;
+        let packed = frames.part(0, 4 * u64::from(self.vertices))?.read(files)?;
         Ok(unpack_pose(&packed, self.scale, self.origin))
     }
 }

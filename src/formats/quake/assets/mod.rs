@@ -4,13 +4,13 @@
 //! that is no failure.
 
 mod bsp;
+mod fields;
 mod indexed;
 mod lmp;
 mod md2;
 mod mdl;
 mod palette;
 mod pcx;
-mod region;
 mod sprite;
 mod studio;
 mod surfaces;
@@ -22,14 +22,13 @@ use std::sync::Arc;
 
 use crate::base::error::{Error, Result, error};
 use crate::base::limits;
-use crate::formats::Files;
 use crate::formats::converter::{Converter, PICTURES, Plan, Rewritten};
 use crate::formats::view::PngView;
+use crate::formats::{FileRange, Files};
 use crate::media::Image;
 use crate::tree::{Id, ROOT, Tree};
 use indexed::Indexed;
 use palette::{Game, Palette, Palettes};
-use region::Region;
 
 #[derive(Default)]
 pub struct Assets {
@@ -94,7 +93,9 @@ impl Converter for Assets {
             Some(Kind::Pcx) => pcx::plan(&asset),
             Some(Kind::Wad) => wad::plan(&asset),
             Some(Kind::Sprite) => sprite::plan(&asset),
-            Some(Kind::Mdl) if asset.content.starts_with(mdl::SIGNATURE)? => mdl::plan(&asset),
+            Some(Kind::Mdl) if asset.content.starts_with(files, mdl::SIGNATURE)? => {
+                mdl::plan(&asset)
+            }
             Some(Kind::Mdl) => studio::plan(&asset),
             Some(Kind::Md2) => md2::plan(&asset),
             Some(Kind::Bsp) => bsp::plan(&asset),
@@ -120,7 +121,7 @@ impl Assets {
         Asset {
             files,
             file,
-            content: Region::of_file(files, file),
+            content: FileRange::whole(files, file),
             palettes: &self.palettes,
         }
     }
@@ -130,7 +131,7 @@ impl Assets {
 struct Asset<'a> {
     files: &'a dyn Files,
     file: Id,
-    content: Region<'a>,
+    content: FileRange,
     palettes: &'a Palettes,
 }
 
@@ -142,15 +143,15 @@ impl<'a> Asset<'a> {
     }
 
     /// The file at a path from the top of the game.
-    fn find(&self, path: &str) -> Option<Region<'a>> {
+    fn find(&self, path: &str) -> Option<FileRange> {
         let file = find_from_top(self.files.tree(), self.file, path)?;
-        Some(Region::of_file(self.files, file))
+        Some(FileRange::whole(self.files, file))
     }
 
-    fn neighbour(&self, name: &str) -> Option<Region<'a>> {
+    fn neighbour(&self, name: &str) -> Option<FileRange> {
         let tree = self.files.tree();
         let file = tree.child(tree.parent(self.file), name)?;
-        (!tree.is_folder(file)).then(|| Region::of_file(self.files, file))
+        (!tree.is_folder(file)).then(|| FileRange::whole(self.files, file))
     }
 }
 

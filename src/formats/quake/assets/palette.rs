@@ -3,14 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
-use super::region::Region;
 use super::{Colours, Kind, bsp, find_from_top, lmp, mdl, sprite, wad};
 use crate::archive::Archive;
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::base::threads::lock;
-use crate::formats::view::Excerpt;
-use crate::formats::{self, Files, ReadOptions};
+use crate::formats::{self, FileRange, Files, ReadOptions};
 use crate::source::Source;
 use crate::tree::{Id, Layer, ROOT, Tree};
 
@@ -21,23 +19,23 @@ pub const PALETTE_BYTES: u64 = 768;
 pub enum Palette {
     Shared(Colours),
     /// In the picture's own file, which is not read for them until its pixels are.
-    Own(Excerpt),
+    Own(FileRange),
 }
 
 impl Palette {
-    /// Half-Life's form: a u16 count, and that many colours. Leaves `region` after them.
-    pub fn take_counted(region: &mut Region) -> Result<Self> {
-        let count = Cursor::new(&region.take(2)?.whole()?, "the palette").u16()?;
+    /// Half-Life's form: a u16 count, and that many colours. Leaves `range` after them.
+    pub fn take_counted(files: &dyn Files, range: &mut FileRange) -> Result<Self> {
+        let count = Cursor::new(&range.take(2)?.read(files)?, "the palette").u16()?;
         if !(1..=256).contains(&count) {
             fail!(Damaged, "the palette claims {count} colours");
         }
-        Ok(Self::Own(region.take(3 * u64::from(count))?.excerpt()?))
+        Ok(Self::Own(range.take(3 * u64::from(count))?))
     }
 
     pub fn colours(&self, files: &dyn Files) -> Result<Colours> {
         match self {
             Self::Shared(colours) => Ok(Arc::clone(colours)),
-            Self::Own(excerpt) => Ok(colours_of(&excerpt.whole(files)?)),
+            Self::Own(range) => Ok(colours_of(&range.read(files)?)),
         }
     }
 }
@@ -163,15 +161,17 @@ impl Palettes {
         if find_from_top(files.tree(), file, game.path()).is_some() {
             return Ok(Sample::Typical);
         }
-        let content = Region::of_file(files, file);
+        let content = FileRange::whole(files, file);
         let needs_palette = match kind {
-            Kind::Lmp if !lmp::is_picture(content)? => return Ok(Sample::Table),
+            Kind::Lmp if !lmp::is_picture(files, content)? => return Ok(Sample::Table),
             Kind::Lmp | Kind::Wal => true,
             Kind::Pcx | Kind::Md2 => false,
-            Kind::Wad => content.starts_with(wad::QUAKE)?,
-            Kind::Sprite => content.starts_with(sprite::QUAKE)?,
-            Kind::Mdl => content.starts_with(mdl::SIGNATURE)?,
-            Kind::Bsp => content.starts_with(bsp::QUAKE)? || content.starts_with(bsp::BSP2)?,
+            Kind::Wad => content.starts_with(files, wad::QUAKE)?,
+            Kind::Sprite => content.starts_with(files, sprite::QUAKE)?,
+            Kind::Mdl => content.starts_with(files, mdl::SIGNATURE)?,
+            Kind::Bsp => {
+                content.starts_with(files, bsp::QUAKE)? || content.starts_with(files, bsp::BSP2)?
+            }
         };
         if needs_palette {
             self.find(files, file, game)?;

@@ -6,14 +6,13 @@ use bytes::Bytes;
 
 use super::indexed::Transparency;
 use super::palette::{PALETTE_BYTES, colours_of};
-use super::region::Region;
 use super::{Asset, Colours, no_picture};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::base::{limits, memory};
-use crate::formats::Files;
 use crate::formats::converter::Plan;
-use crate::formats::view::{Excerpt, Kept, Picture, PngView};
+use crate::formats::view::{Kept, Picture, PngView};
+use crate::formats::{FileRange, Files};
 use crate::media::{ColourTable, Image};
 
 const HEADER: u64 = 128;
@@ -33,26 +32,27 @@ pub struct Pcx {
     height: u32,
     /// May be more than the width.
     row_len: usize,
-    runs: Excerpt,
+    runs: FileRange,
     colours: Colours,
     indices: Kept,
 }
 
 pub fn plan(asset: &Asset) -> Result<Plan> {
-    match Pcx::open(asset.content)? {
+    match Pcx::open(asset.files, asset.content)? {
         Some(picture) => Ok(Plan::single(".png", PngView::new(picture)?)),
         None => Ok(Plan::default()),
     }
 }
 
 pub fn take_back(asset: &Asset, edited: &Image) -> Result<Option<Vec<u8>>> {
-    let picture = Pcx::open(asset.content)?.ok_or_else(no_picture)?;
-    let old = picture.indices(asset.files)?;
+    let files = asset.files;
+    let picture = Pcx::open(files, asset.content)?.ok_or_else(no_picture)?;
+    let old = picture.indices(files)?;
     let table = picture.colour_table();
     let Some(indices) = table.changed_indices(edited, picture.width, &old) else {
         return Ok(None);
     };
-    let mut file = asset.content.read(0, HEADER)?.to_vec();
+    let mut file = asset.content.part(0, HEADER)?.read(files)?.to_vec();
     let mut row_len = picture.row_len;
     if (edited.width, edited.height) != (picture.width, picture.height) {
         // Quake II takes a row to be as long as the width, whatever the header says.
@@ -75,8 +75,8 @@ impl Pcx {
     /// `None` for another kind of PCX, which editors open as it is.
     ///
     /// No header tells whether the runs fill the picture, so this has to count them.
-    pub fn open(content: Region) -> Result<Option<Self>> {
-        let header = content.read(0, content.len().min(HEADER))?;
+    pub fn open(files: &dyn Files, content: FileRange) -> Result<Option<Self>> {
+        let header = content.head(files, HEADER)?;
         if !matches!(header[..], [10, _, 1, 8, ..]) || header.get(PLANES) != Some(&1) {
             return Ok(None);
         }
@@ -94,15 +94,15 @@ impl Pcx {
                 "the picture is {width} wide, and has rows of {row_len}"
             );
         }
-        if content.len() > limits::ASSET_BYTES {
+        if content.size > limits::ASSET_BYTES {
             fail!(Unsupported, "the picture is past the limit of 64 MiB");
         }
 
-        let mut rest = content.from(HEADER)?;
-        let stored = rest.take(rest.len().saturating_sub(PALETTE_BYTES))?;
-        let colours = colours_of(&rest.read(0, PALETTE_BYTES)?);
-        let _room = memory::reserve(stored.len());
-        let count: usize = runs(&stored.whole()?).map(|(count, _)| count).sum();
+        let mut rest = content.after(HEADER)?;
+        let stored = rest.take(rest.size.saturating_sub(PALETTE_BYTES))?;
+        let colours = colours_of(&rest.part(0, PALETTE_BYTES)?.read(files)?);
+        let _room = memory::reserve(stored.size);
+        let count: usize = runs(&stored.read(files)?).map(|(count, _)| count).sum();
         if count < row_len * height as usize {
             fail!(
                 Damaged,
@@ -114,7 +114,7 @@ impl Pcx {
             width,
             height,
             row_len,
-            runs: stored.excerpt()?,
+            runs: stored,
             colours,
             indices: Kept::new(),
         }))
@@ -133,7 +133,7 @@ impl Pcx {
         let width = self.width as usize;
         let count = width * self.height as usize;
         self.indices.get_or_make(0, count as u64, || {
-            let stored = self.runs.whole(files)?;
+            let stored = self.runs.read(files)?;
             let mut stream = runs(&stored).flat_map(|(len, index)| std::iter::repeat_n(index, len));
             let mut indices = Vec::with_capacity(count);
             for _ in 0..self.height {

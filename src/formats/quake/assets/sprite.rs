@@ -1,31 +1,33 @@
 //! `.spr` sprites, whose images are numbered straight through all frames.
 
+use super::fields;
 use super::indexed::{Pixels, Transparency};
 use super::palette::{Game, Palette};
-use super::region::Region;
 use super::{Asset, add_picture};
 use crate::base::error::{Result, fail};
 use crate::formats::converter::Plan;
+use crate::formats::{FileRange, Files};
 
 pub const QUAKE: &[u8] = b"IDSP\x01\0\0\0";
 const HALF_LIFE: &[u8] = b"IDSP\x02\0\0\0";
 
-struct Sprite<'a> {
+struct Sprite {
     frame_count: u32,
-    frames: Region<'a>,
+    frames: FileRange,
     palette: Palette,
     transparency: Transparency,
 }
 
 pub fn plan(asset: &Asset) -> Result<Plan> {
+    let files = asset.files;
     let mut plan = Plan::default();
     let Some(mut sprite) = open(asset)? else {
         return Ok(plan);
     };
     for _ in 0..sprite.frame_count {
-        for _ in 0..take_group_header(&mut sprite.frames)? {
+        for _ in 0..take_group_header(files, &mut sprite.frames)? {
             let _origin = sprite.frames.take(8)?;
-            let pixels = Pixels::take_with_sides(&mut sprite.frames)?;
+            let pixels = Pixels::take_with_sides(files, &mut sprite.frames)?;
             let picture = pixels.coloured(sprite.palette.clone(), sprite.transparency);
             let name = plan.pictures.len().to_string();
             add_picture(&mut plan, &name, picture)?;
@@ -37,37 +39,38 @@ pub fn plan(asset: &Asset) -> Result<Plan> {
 /// Gives the number of images that follow: one alone, or those of an animated group.
 ///
 /// The skins of a model are grouped in the same way.
-pub fn take_group_header(region: &mut Region) -> Result<u32> {
-    if region.take_u32()? == 0 {
+pub fn take_group_header(files: &dyn Files, range: &mut FileRange) -> Result<u32> {
+    if fields::take_u32(files, range)? == 0 {
         return Ok(1);
     }
-    let count = region.take_u32()?;
-    let _times = region.take(4 * u64::from(count))?;
+    let count = fields::take_u32(files, range)?;
+    let _times = range.take(4 * u64::from(count))?;
     Ok(count)
 }
 
-fn open<'a>(asset: &Asset<'a>) -> Result<Option<Sprite<'a>>> {
+fn open(asset: &Asset) -> Result<Option<Sprite>> {
+    let files = asset.files;
     let content = asset.content;
-    if content.starts_with(HALF_LIFE)? {
-        return open_half_life(content).map(Some);
+    if content.starts_with(files, HALF_LIFE)? {
+        return open_half_life(files, content).map(Some);
     }
-    if !content.starts_with(QUAKE)? {
+    if !content.starts_with(files, QUAKE)? {
         return Ok(None);
     }
     let Some(palette) = asset.palette(Game::Quake)? else {
         return Ok(None);
     };
-    let [frame_count] = content.u32s(24)?;
+    let [frame_count] = content.u32s(files, 24)?;
     Ok(Some(Sprite {
         frame_count,
-        frames: content.from(36)?,
+        frames: content.after(36)?,
         palette,
         transparency: Transparency::LAST_INDEX,
     }))
 }
 
-fn open_half_life(content: Region) -> Result<Sprite> {
-    let [drawing_mode, _radius, _width, _height, frame_count] = content.u32s(12)?;
+fn open_half_life(files: &dyn Files, content: FileRange) -> Result<Sprite> {
+    let [drawing_mode, _radius, _width, _height, frame_count] = content.u32s(files, 12)?;
     let transparency = match drawing_mode {
         0 | 1 => Transparency::None,
         2 => Transparency::IndexIsAlpha,
@@ -77,8 +80,8 @@ fn open_half_life(content: Region) -> Result<Sprite> {
             "the sprite has the unknown drawing mode {other}"
         ),
     };
-    let mut frames = content.from(40)?;
-    let palette = Palette::take_counted(&mut frames)?;
+    let mut frames = content.after(40)?;
+    let palette = Palette::take_counted(files, &mut frames)?;
     Ok(Sprite {
         frame_count,
         frames,

@@ -1,12 +1,13 @@
 //! The textures of Quake and Half-Life, which are inside `.wad` files and maps.
 
 use super::Asset;
+use super::fields;
 use super::indexed::{Indexed, Pixels, Transparency};
 use super::palette::{Game, Palette};
-use super::region::{self, Region};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::base::limits;
+use crate::formats::FileRange;
 
 const HEADER: u32 = 40;
 
@@ -25,12 +26,13 @@ pub struct Texture {
     pub picture: Option<Indexed>,
 }
 
-/// Reads the texture at the start of `region`.
-pub fn read(asset: &Asset, region: Region, flavour: Flavour) -> Result<Texture> {
-    let header = region.read(0, HEADER.into())?;
+/// Reads the texture at the start of `range`.
+pub fn read(asset: &Asset, range: FileRange, flavour: Flavour) -> Result<Texture> {
+    let files = asset.files;
+    let header = range.part(0, HEADER.into())?.read(files)?;
     let mut header = Cursor::new(&header, "the texture");
-    let name = region::name(&mut header, 16)?;
-    let [width, height, largest_level, _, _, smallest_level] = region::u32s(&mut header)?;
+    let name = fields::name(&mut header, 16)?;
+    let [width, height, largest_level, _, _, smallest_level] = header.u32s()?;
     let mut texture = Texture {
         name,
         width,
@@ -44,7 +46,7 @@ pub fn read(asset: &Asset, region: Region, flavour: Flavour) -> Result<Texture> 
     if largest_level < HEADER {
         fail!(Damaged, "the texture's pixels start inside its header");
     }
-    let pixels = Pixels::take(&mut region.from(largest_level.into())?, width, height)?;
+    let pixels = Pixels::take(&mut range.after(largest_level.into())?, width, height)?;
     let palette = match flavour {
         Flavour::Quake => asset.palette(Game::Quake)?,
         Flavour::HalfLife => {
@@ -54,8 +56,8 @@ pub fn read(asset: &Asset, region: Region, flavour: Flavour) -> Result<Texture> 
                 fail!(Damaged, "the texture's levels overlap");
             }
             let smallest_len = u64::from(width / 8) * u64::from(height / 8);
-            let mut rest = region.from(u64::from(smallest_level) + smallest_len)?;
-            Some(Palette::take_counted(&mut rest)?)
+            let mut rest = range.after(u64::from(smallest_level) + smallest_len)?;
+            Some(Palette::take_counted(files, &mut rest)?)
         }
     };
     let transparency = Transparency::last_index_if(texture.name.starts_with('{'));

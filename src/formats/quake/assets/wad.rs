@@ -1,13 +1,14 @@
 //! `.wad` files, which are tables of named pictures and textures.
 
+use super::fields;
 use super::indexed::{Indexed, Pixels, Transparency};
 use super::palette::{Game, Palette};
-use super::region::{self, Region};
 use super::texture::{self, Flavour};
 use super::{Asset, add_picture};
 use crate::base::cursor::Cursor;
 use crate::base::error::Result;
 use crate::base::limits;
+use crate::formats::FileRange;
 use crate::formats::converter::Plan;
 
 pub const QUAKE: &[u8] = b"WAD2";
@@ -31,20 +32,21 @@ struct Lump {
 }
 
 pub fn plan(asset: &Asset) -> Result<Plan> {
+    let files = asset.files;
     let mut plan = Plan::default();
-    let flavour = if asset.content.starts_with(QUAKE)? {
+    let flavour = if asset.content.starts_with(files, QUAKE)? {
         Flavour::Quake
-    } else if asset.content.starts_with(HALF_LIFE)? {
+    } else if asset.content.starts_with(files, HALF_LIFE)? {
         Flavour::HalfLife
     } else {
         return Ok(plan);
     };
-    let [count, offset] = asset.content.u32s(4)?;
+    let [count, offset] = asset.content.u32s(files, 4)?;
     let table = asset
         .content
         .part(offset.into(), u64::from(count) * ENTRY)?;
     limits::check_pictures(count.into())?;
-    let table = table.whole()?;
+    let table = table.read(files)?;
     for lump in Cursor::new(&table, "the table").repeat(count, Lump::parse)? {
         let picture = lump.picture(asset, flavour);
         let picture = picture.map_err(|error| error.about(&lump.name));
@@ -57,14 +59,14 @@ pub fn plan(asset: &Asset) -> Result<Plan> {
 
 impl Lump {
     fn parse(table: &mut Cursor) -> Result<Self> {
-        let [offset, size, _unpacked_size] = region::u32s(table)?;
+        let [offset, size, _unpacked_size] = table.u32s()?;
         let [kind, compression, _, _] = table.array()?;
         Ok(Self {
             offset,
             size,
             kind,
             is_compressed: compression != 0,
-            name: region::name(table, 16)?,
+            name: fields::name(table, 16)?,
         })
     }
 
@@ -83,16 +85,17 @@ impl Lump {
     }
 }
 
-fn plain_picture(asset: &Asset, mut lump: Region, flavour: Flavour) -> Result<Option<Indexed>> {
-    let pixels = Pixels::take_with_sides(&mut lump)?;
+fn plain_picture(asset: &Asset, mut lump: FileRange, flavour: Flavour) -> Result<Option<Indexed>> {
+    let files = asset.files;
+    let pixels = Pixels::take_with_sides(files, &mut lump)?;
     let palette = match flavour {
         Flavour::Quake => asset.palette(Game::Quake)?,
-        Flavour::HalfLife => Some(Palette::take_counted(&mut lump)?),
+        Flavour::HalfLife => Some(Palette::take_counted(files, &mut lump)?),
     };
     Ok(palette.map(|palette| pixels.coloured(palette, Transparency::LAST_INDEX)))
 }
 
-fn font(asset: &Asset, mut lump: Region) -> Result<Option<Indexed>> {
+fn font(asset: &Asset, mut lump: FileRange) -> Result<Option<Indexed>> {
     let pixels = Pixels::take(&mut lump, FONT_SIDE, FONT_SIDE)?;
     let palette = asset.palette(Game::Quake)?;
     Ok(palette.map(|palette| pixels.coloured(palette, Transparency::Index(0))))

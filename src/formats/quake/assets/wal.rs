@@ -2,11 +2,11 @@
 
 use super::indexed::{Indexed, Pixels, Transparency};
 use super::palette::Game;
-use super::region::Region;
 use super::{Asset, no_picture, png_plan};
 use crate::base::error::{Result, fail};
 use crate::formats::converter::Plan;
 use crate::formats::view::Picture;
+use crate::formats::{FileRange, Files};
 use crate::media::Image;
 
 const HEADER: u32 = 100;
@@ -15,16 +15,16 @@ const GEOMETRY: usize = 32;
 const LEVELS: usize = 4;
 
 pub fn plan(asset: &Asset) -> Result<Plan> {
-    png_plan(coloured(asset, pixels(asset.content)?)?)
+    png_plan(coloured(asset, pixels(asset.files, asset.content)?)?)
 }
 
 /// The largest level.
-pub fn pixels(content: Region) -> Result<Pixels> {
-    let [width, height, offset] = content.u32s(GEOMETRY as u64)?;
+pub fn pixels(files: &dyn Files, content: FileRange) -> Result<Pixels> {
+    let [width, height, offset] = content.u32s(files, GEOMETRY as u64)?;
     if offset < HEADER {
         fail!(Damaged, "the texture's pixels start inside its header");
     }
-    Pixels::take(&mut content.from(offset.into())?, width, height)
+    Pixels::take(&mut content.after(offset.into())?, width, height)
 }
 
 /// `None` if the palette is missing.
@@ -34,27 +34,33 @@ pub fn coloured(asset: &Asset, pixels: Pixels) -> Result<Option<Indexed>> {
 }
 
 pub fn take_back(asset: &Asset, edited: &Image) -> Result<Option<Vec<u8>>> {
-    let picture = coloured(asset, pixels(asset.content)?)?.ok_or_else(no_picture)?;
-    let Some(indices) = picture.changed_indices(asset.files, edited)? else {
+    let files = asset.files;
+    let picture = coloured(asset, pixels(files, asset.content)?)?.ok_or_else(no_picture)?;
+    let Some(indices) = picture.changed_indices(files, edited)? else {
         return Ok(None);
     };
-    let table = picture.colour_table(asset.files)?;
+    let table = picture.colour_table(files)?;
     let largest = table.image(edited.width, edited.height, &indices);
     let mut levels = vec![indices];
     for mip in largest.smaller_levels().take(LEVELS - 1) {
         levels.push(table.indices(&mip));
     }
     if (edited.width, edited.height) == (picture.width(), picture.height()) {
-        overwrite_levels(asset.content, edited, &levels).map(Some)
+        overwrite_levels(files, asset.content, edited, &levels).map(Some)
     } else {
-        lay_out_anew(asset.content, edited, &levels).map(Some)
+        lay_out_anew(files, asset.content, edited, &levels).map(Some)
     }
 }
 
 /// Changes nothing but pixels. Some tools leave out the smaller levels, and so does this then.
-fn overwrite_levels(content: Region, edited: &Image, levels: &[Vec<u8>]) -> Result<Vec<u8>> {
-    let offsets: [u32; LEVELS] = content.u32s(GEOMETRY as u64 + 8)?;
-    let mut file = content.whole()?.to_vec();
+fn overwrite_levels(
+    files: &dyn Files,
+    content: FileRange,
+    edited: &Image,
+    levels: &[Vec<u8>],
+) -> Result<Vec<u8>> {
+    let offsets: [u32; LEVELS] = content.u32s(files, GEOMETRY as u64 + 8)?;
+    let mut file = content.read(files)?.to_vec();
     let mut end = HEADER as usize;
     for (number, level) in levels.iter().enumerate() {
         let start = offsets[number] as usize;
@@ -67,7 +73,12 @@ fn overwrite_levels(content: Region, edited: &Image, levels: &[Vec<u8>]) -> Resu
     Ok(file)
 }
 
-fn lay_out_anew(content: Region, edited: &Image, levels: &[Vec<u8>]) -> Result<Vec<u8>> {
+fn lay_out_anew(
+    files: &dyn Files,
+    content: FileRange,
+    edited: &Image,
+    levels: &[Vec<u8>],
+) -> Result<Vec<u8>> {
     let Image { width, height, .. } = *edited;
     if width % 8 != 0 || height % 8 != 0 {
         fail!(
@@ -75,7 +86,7 @@ fn lay_out_anew(content: Region, edited: &Image, levels: &[Vec<u8>]) -> Result<V
             "the picture is {width} by {height}, and the sides of a .wal must be multiples of 8"
         );
     }
-    let mut file = content.read(0, HEADER.into())?.to_vec();
+    let mut file = content.part(0, HEADER.into())?.read(files)?.to_vec();
     let mut geometry = vec![width, height];
     for level in levels {
         geometry.push(file.len() as u32);

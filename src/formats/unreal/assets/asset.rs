@@ -6,11 +6,10 @@ use std::sync::LazyLock;
 
 use bytes::Bytes;
 
-use super::span::Span;
 use crate::base::error::{Result, fail};
-use crate::formats::Files;
 use crate::formats::unreal::package::names::Names;
 use crate::formats::unreal::package::{BulkRecord, legacy, zen};
+use crate::formats::{FileRange, Files};
 use crate::tree::Id;
 
 /// A `.uexp` up to this size is one compressed block as a rule. Read whole, it is decoded once, and
@@ -64,7 +63,7 @@ pub struct Asset<'a> {
     pub class: Class,
     pub names: Names<'a>,
     pub bulk_map: Vec<BulkRecord>,
-    pub export: Span,
+    pub export: FileRange,
     /// As much of the export's start as has been read already, which is often all of it.
     pub first_bytes: Bytes,
     /// Where the export was in the file that the cooker wrote. Offsets inside it count from there.
@@ -98,7 +97,7 @@ impl<'a> Asset<'a> {
     }
 
     fn read_first_bytes(&self, start_of_package: &Bytes) -> Result<Bytes> {
-        let file = Span::whole(self.files, self.export.file);
+        let file = FileRange::whole(self.files, self.export.file);
         let start_of_file = if file.file == self.package {
             start_of_package.clone()
         } else if file.size <= SMALL_UEXP {
@@ -132,7 +131,7 @@ impl<'a> Asset<'a> {
             files,
             package,
             class,
-            export: Span::within(files, package, export.offset, export.size)?,
+            export: FileRange::within(files, package, export.offset, export.size)?,
             serial_offset: export.serial_offset,
             first_bytes: Bytes::new(),
             exports_end: None,
@@ -201,12 +200,12 @@ pub fn companion(files: &dyn Files, package: Id, extension: &str) -> Option<Id> 
 }
 
 /// Finds bytes by their offset in the `.uasset` and the `.uexp`, taken as one file.
-pub fn locate_joined(files: &dyn Files, package: Id, offset: u64, size: u64) -> Result<Span> {
+pub fn locate_joined(files: &dyn Files, package: Id, offset: u64, size: u64) -> Result<FileRange> {
     let Some(offset_in_uexp) = offset.checked_sub(files.size(package)) else {
-        return Span::within(files, package, offset, size);
+        return FileRange::within(files, package, offset, size);
     };
     match companion(files, package, "uexp") {
-        Some(uexp) => Span::within(files, uexp, offset_in_uexp, size),
+        Some(uexp) => FileRange::within(files, uexp, offset_in_uexp, size),
         None => fail!(Damaged, "its .uexp is missing"),
     }
 }

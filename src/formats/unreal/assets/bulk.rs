@@ -2,8 +2,8 @@
 
 use super::asset::{Asset, locate_joined};
 use super::reader::Reader;
-use super::span::Span;
 use crate::base::error::{Result, fail};
+use crate::formats::FileRange;
 use crate::formats::unreal::package::BulkRecord;
 
 const AT_END_OF_FILE: u32 = 0x1;
@@ -21,7 +21,7 @@ const ABSOLUTE_OFFSET: u32 = 0x1_0000;
 pub struct Bulk {
     record: BulkRecord,
     /// The payload, if it stands in the export.
-    inline: Option<Span>,
+    inline: Option<FileRange>,
 }
 
 impl Bulk {
@@ -66,7 +66,7 @@ impl Bulk {
     }
 
     /// `None` if the payload is absent, or its file is in none of the archives.
-    pub fn locate(&self, asset: &Asset) -> Result<Option<Span>> {
+    pub fn locate(&self, asset: &Asset) -> Result<Option<FileRange>> {
         if self.is_absent() {
             return Ok(None);
         }
@@ -93,7 +93,7 @@ impl Bulk {
             return locate_joined(files, asset.package, offset, size).map(Some);
         }
         match asset.bulk_file(self.extension()) {
-            Some(file) => Span::within(files, file, offset, size).map(Some),
+            Some(file) => FileRange::within(files, file, offset, size).map(Some),
             None => Ok(None),
         }
     }

@@ -2,10 +2,10 @@
 
 use super::asset::{Asset, companion};
 use super::reader::{Reader, words};
-use super::span::{Span, join};
 use crate::base::error::{Kind, Result, fail};
-use crate::formats::Files;
 use crate::formats::converter::Plan;
+use crate::formats::view::Joined;
+use crate::formats::{FileRange, Files};
 use crate::tree::Id;
 
 const FONT_HEADER_SIZE: u64 = 12;
@@ -22,10 +22,10 @@ fn suffix_of(font: &[u8]) -> Option<&'static str> {
 
 /// A `.ufont` is a font file or, from later engines, an array of its bytes with more data after it.
 pub fn plan_ufont(files: &dyn Files, file: Id) -> Result<Plan> {
-    let whole = Span::whole(files, file);
+    let whole = FileRange::whole(files, file);
     let start = files.read(file, 0, 8)?;
     if let Some(suffix) = suffix_of(&start) {
-        return Ok(Plan::single(suffix, join(files, &[whole])?));
+        return Ok(Plan::single(suffix, Joined::of_ranges(&[whole])?));
     }
     let Some(suffix) = start.get(4..).and_then(suffix_of) else {
         fail!(Unsupported, "it is neither TrueType nor OpenType");
@@ -33,10 +33,10 @@ pub fn plan_ufont(files: &dyn Files, file: Id) -> Result<Plan> {
     let [size] = words(&start);
     let font = whole.part(4, size.into())?;
     check_size(font)?;
-    Ok(Plan::single(suffix, join(files, &[font])?))
+    Ok(Plan::single(suffix, Joined::of_ranges(&[font])?))
 }
 
-fn check_size(font: Span) -> Result<()> {
+fn check_size(font: FileRange) -> Result<()> {
     if font.size < FONT_HEADER_SIZE {
         fail!(Damaged, "the font is damaged: it has {} bytes", font.size);
     }
@@ -50,14 +50,14 @@ pub fn plan_face(asset: &Asset) -> Result<Plan> {
     }
     let is_anchor = |bytes: &[u8; 8]| suffix_of(&bytes[4..]).is_some();
     match Reader::new(asset).search(is_anchor, read_inline) {
-        Ok(Some((suffix, font))) => Ok(Plan::single(suffix, join(asset.files, &[font])?)),
+        Ok(Some((suffix, font))) => Ok(Plan::single(suffix, Joined::of_ranges(&[font])?)),
         Err(error) if error.kind != Kind::Damaged => Err(error),
         // The properties of any face can hold TrueType's signature, so a miss is no fault.
         _ => Ok(Plan::default()),
     }
 }
 
-fn read_inline(reader: &mut Reader) -> Result<(&'static str, Span)> {
+fn read_inline(reader: &mut Reader) -> Result<(&'static str, FileRange)> {
     let size = reader.count()?;
     let font = reader.asset.export.part(reader.position(), size)?;
     check_size(font)?;
@@ -72,7 +72,7 @@ fn read_inline(reader: &mut Reader) -> Result<(&'static str, Span)> {
 }
 
 /// Checks the directory that follows a font's signature. Its numbers are big-endian.
-fn check_tables(reader: &mut Reader, font: Span) -> Result<()> {
+fn check_tables(reader: &mut Reader, font: FileRange) -> Result<()> {
     let count = u16::from_be_bytes([reader.u8()?, reader.u8()?]);
     if !(1..=MOST_TABLES).contains(&count) {
         fail!(Damaged, "the font claims {count} tables");

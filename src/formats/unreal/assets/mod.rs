@@ -6,7 +6,6 @@ mod font;
 mod mesh;
 mod reader;
 mod sound;
-mod span;
 #[cfg(test)]
 mod testing;
 mod text;

@@ -6,15 +6,14 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 
 use super::asset::Asset;
-use super::span::Span;
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, error, fail};
 use crate::base::limits;
 use crate::base::memory::{self, Reservation};
-use crate::formats::Files;
 use crate::formats::converter::Plan;
 use crate::formats::unreal::package::names::Name;
 use crate::formats::unreal::text::ReadFString;
+use crate::formats::{FileRange, Files};
 use crate::tree::Id;
 
 const LOCRES_MAGIC: &[u8] = b"\x0E\x14\x74\x75\x67\x4A\x03\xFC\x4A\x15\x90\x9D\xC3\x37\x7F\x1B";
@@ -25,7 +24,7 @@ type Texts<'a> = BTreeMap<Cow<'a, str>, Entries<'a>>;
 type Entries<'a> = BTreeMap<Cow<'a, str>, Cow<'a, str>>;
 
 pub fn plan_locres(files: &dyn Files, file: Id) -> Result<Plan> {
-    let (bytes, _room) = read_whole(files, Span::whole(files, file))?;
+    let (bytes, _room) = read_whole(files, FileRange::whole(files, file))?;
     let mut fields = Cursor::new(&bytes, "the translation");
     if !bytes.starts_with(LOCRES_MAGIC) {
         return as_json(&read_namespaces(fields, 0, &[])?);
@@ -124,13 +123,13 @@ fn read_string_table(bytes: &[u8]) -> Result<Texts<'_>> {
 }
 
 /// Also takes room for the parsed texts and their JSON.
-fn read_whole(files: &dyn Files, span: Span) -> Result<(Bytes, Reservation<'static>)> {
+fn read_whole(files: &dyn Files, range: FileRange) -> Result<(Bytes, Reservation<'static>)> {
     const GROWTH: u64 = 4;
-    if span.size > limits::ASSET_BYTES {
+    if range.size > limits::ASSET_BYTES {
         fail!(Unsupported, "the texts are past the limit of 64 MiB");
     }
-    let room = memory::reserve(GROWTH * span.size);
-    Ok((span.read(files)?, room))
+    let room = memory::reserve(GROWTH * range.size);
+    Ok((range.read(files)?, room))
 }
 
 fn check_used_up(fields: &Cursor) -> Result<()> {

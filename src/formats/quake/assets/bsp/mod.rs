@@ -4,7 +4,7 @@ mod geometry;
 
 use std::collections::HashMap;
 
-use super::region::{self, Region};
+use super::fields;
 use super::surfaces::{Skin, Surface, Surfaces};
 use super::texture::{self, Flavour, Texture};
 use super::{Asset, add_picture, unless_damaged, wal};
@@ -12,6 +12,7 @@ use crate::base::cursor::Cursor;
 use crate::base::error::Result;
 use crate::base::{limits, names};
 use crate::formats::converter::Plan;
+use crate::formats::{FileRange, Files};
 use geometry::Geometry;
 
 pub const QUAKE: &[u8] = &29_u32.to_le_bytes();
@@ -36,11 +37,12 @@ const VERSIONS: [Version; 5] = [
 ];
 
 pub fn plan(asset: &Asset) -> Result<Plan> {
+    let files = asset.files;
     let mut plan = Plan::default();
-    let Some(version) = Version::of(asset.content)? else {
+    let Some(version) = Version::of(files, asset.content)? else {
         return Ok(plan);
     };
-    let geometry = version.geometry(asset.content)?;
+    let geometry = version.geometry(files, asset.content)?;
     let mut faces = geometry.faces()?;
     faces.retain(|face| face.corners >= 3);
     let triangles = faces.iter().map(|face| u64::from(face.corners - 2));
@@ -48,7 +50,7 @@ pub fn plan(asset: &Asset) -> Result<Plan> {
 
     let mut textures = match version.flavour {
         Some(flavour) => {
-            let lump = version.lump(asset.content, TEXTURES_LUMP)?;
+            let lump = version.lump(files, asset.content, TEXTURES_LUMP)?;
             Textures::Inside(read_textures(asset, lump, flavour, &mut plan)?)
         }
         None => Textures::InFiles(HashMap::new()),
@@ -74,19 +76,19 @@ impl Version {
         }
     }
 
-    fn of(content: Region) -> Result<Option<Self>> {
-        let head = content.read(0, content.len().min(8))?;
+    fn of(files: &dyn Files, content: FileRange) -> Result<Option<Self>> {
+        let head = content.head(files, 8)?;
         let mut versions = VERSIONS.into_iter();
         Ok(versions.find(|version| head.starts_with(version.signature)))
     }
 
-    fn lump<'a>(&self, content: Region<'a>, number: u64) -> Result<Region<'a>> {
-        let [offset, len] = content.u32s(self.signature.len() as u64 + 8 * number)?;
+    fn lump(&self, files: &dyn Files, content: FileRange, number: u64) -> Result<FileRange> {
+        let [offset, len] = content.u32s(files, self.signature.len() as u64 + 8 * number)?;
         content.part(offset.into(), len.into())
     }
 
     /// Light and visibility are most of a large map, and do not count towards the limit.
-    fn geometry(&self, content: Region) -> Result<Geometry> {
+    fn geometry(&self, files: &dyn Files, content: FileRange) -> Result<Geometry> {
         // Quake II has no lump of textures, so each later lump has a number that is one lower.
         let (lower_by, mapping_size) = match self.flavour {
             Some(_) => (0, 40),
@@ -94,10 +96,10 @@ impl Version {
         };
         let mut total = 0;
         let mut read = |number: u64| {
-            let lump = self.lump(content, number - lower_by)?;
-            total += lump.len();
+            let lump = self.lump(files, content, number - lower_by)?;
+            total += lump.size;
             limits::check_model(total)?;
-            lump.whole()
+            lump.read(files)
         };
         Ok(Geometry {
             vertices: read(3)?,
@@ -136,7 +138,7 @@ impl Textures {
             }
             Self::InFiles(numbers) => {
                 let _flags_and_light = reference.take(8)?;
-                let name = region::name(&mut reference, 32)?;
+                let name = fields::name(&mut reference, 32)?;
                 let next = numbers.len();
                 let number = *numbers.entry(names::fold(&name).collect()).or_insert(next);
                 surfaces.of(number, || skin_from_file(asset, &name))
@@ -148,22 +150,23 @@ impl Textures {
 /// Also adds their pictures to the plan.
 fn read_textures(
     asset: &Asset,
-    lump: Region,
+    lump: FileRange,
     flavour: Flavour,
     plan: &mut Plan,
 ) -> Result<Vec<Option<Texture>>> {
+    let files = asset.files;
     let mut textures = Vec::new();
-    if lump.len() == 0 {
+    if lump.size == 0 {
         return Ok(textures);
     }
-    let [count] = lump.u32s(0)?;
-    let offsets = lump.records(4, count, 4)?;
+    let [count] = lump.u32s(files, 0)?;
+    let offsets = fields::records(files, lump, 4, count, 4)?;
     limits::check_pictures(count.into())?;
     for offset in Cursor::new(&offsets, "the map").repeat(count, Cursor::u32)? {
         let mut texture = None;
         if offset != ABSENT {
-            let region = lump.from(offset.into());
-            let read = region.and_then(|region| texture::read(asset, region, flavour));
+            let range = lump.after(offset.into());
+            let read = range.and_then(|range| texture::read(asset, range, flavour));
             let number = textures.len();
             texture =
                 plan.tolerate(read.map_err(|error| error.about(format!("texture {number}"))))?;
@@ -188,7 +191,8 @@ fn skin_inside(texture: &Texture) -> Result<Skin> {
 
 fn skin_from_file(asset: &Asset, name: &str) -> Result<Skin> {
     let file = asset.find(&format!("textures/{name}.wal"));
-    let Some(pixels) = unless_damaged(file.map(wal::pixels).transpose())? else {
+    let Some(pixels) = unless_damaged(file.map(|file| wal::pixels(asset.files, file)).transpose())?
+    else {
         return Ok(Skin::missing(name));
     };
     let sides = [pixels.width, pixels.height];

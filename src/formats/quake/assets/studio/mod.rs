@@ -4,9 +4,9 @@ mod bones;
 
 use bytes::Bytes;
 
+use super::fields;
 use super::indexed::{Indexed, Pixels, Transparency};
 use super::palette::{PALETTE_BYTES, Palette};
-use super::region::{self, Region};
 use super::surfaces::{Corner, Skin, Surfaces};
 use super::{Asset, add_picture, unless_damaged};
 use crate::base::cursor::Cursor;
@@ -14,6 +14,7 @@ use crate::base::error::{Result, fail};
 use crate::base::limits;
 use crate::formats::converter::Plan;
 use crate::formats::view::Picture;
+use crate::formats::{FileRange, Files};
 use crate::media::glb::vertex;
 use bones::Bone;
 
@@ -32,9 +33,10 @@ const CORNER: u64 = 8;
 const HAS_HOLES: u32 = 0x40;
 
 pub fn plan(asset: &Asset) -> Result<Plan> {
+    let files = asset.files;
     let mut plan = Plan::default();
     let content = asset.content;
-    let Some(mut textures) = Textures::read(content)? else {
+    let Some(mut textures) = Textures::read(files, content)? else {
         return Ok(plan);
     };
     for (name, picture) in &textures.pictures {
@@ -44,21 +46,28 @@ pub fn plan(asset: &Asset) -> Result<Plan> {
         textures = Textures::of_companion(asset)?.unwrap_or_default();
     }
 
-    let [count, offset] = content.u32s(BONES)?;
+    let [count, offset] = content.u32s(files, BONES)?;
     let mut model = Model {
+        files,
         content,
-        bones: bones::parse(&content.records(offset, count, bones::RECORD)?)?,
+        bones: bones::parse(&fields::records(
+            files,
+            content,
+            offset,
+            count,
+            bones::RECORD,
+        )?)?,
         textures,
-        surfaces: Surfaces::with_room_for(content.len() / CORNER)?,
-        unread: content.len(),
+        surfaces: Surfaces::with_room_for(content.size / CORNER)?,
+        unread: content.size,
     };
-    let [count, offset] = content.u32s(BODY_PARTS)?;
-    let body_parts = content.records(offset, count, BODY_PART)?;
+    let [count, offset] = content.u32s(files, BODY_PARTS)?;
+    let body_parts = fields::records(files, content, offset, count, BODY_PART)?;
     for body_part in body_parts.chunks(BODY_PART as usize) {
         let mut body_part = Cursor::new(body_part, "the model").ahead(64)?;
-        let [variants, _base, first_variant] = region::u32s(&mut body_part)?;
+        let [variants, _base, first_variant] = body_part.u32s()?;
         if variants > 0 {
-            model.add_variant(content.from(first_variant.into())?)?;
+            model.add_variant(content.after(first_variant.into())?)?;
         }
     }
     model.surfaces.finish(&mut plan)?;
@@ -74,22 +83,22 @@ struct Textures {
 
 impl Textures {
     /// `None` if the file is no model of this kind.
-    fn read(content: Region) -> Result<Option<Self>> {
-        if !content.starts_with(SIGNATURE)? {
+    fn read(files: &dyn Files, content: FileRange) -> Result<Option<Self>> {
+        if !content.starts_with(files, SIGNATURE)? {
             return Ok(None);
         }
-        limits::check_model(content.len())?;
-        let [count, offset] = content.u32s(TEXTURES)?;
+        limits::check_model(content.size)?;
+        let [count, offset] = content.u32s(files, TEXTURES)?;
         if count == 0 {
             return Ok(Some(Self::default()));
         }
-        let records = content.records(offset, count, TEXTURE)?;
+        let records = fields::records(files, content, offset, count, TEXTURE)?;
         limits::check_pictures(count.into())?;
         let mut records = Cursor::new(&records, "the model");
         let pictures = records.repeat(count, |record| texture(content, record))?;
 
-        let [len, _skins, offset] = content.u32s(SKIN_TABLE)?;
-        let table = content.records(offset, len, 2)?;
+        let [len, _skins, offset] = content.u32s(files, SKIN_TABLE)?;
+        let table = fields::records(files, content, offset, len, 2)?;
         let first_skin = Cursor::new(&table, "the model").repeat(len, Cursor::u16)?;
         Ok(Some(Self {
             pictures,
@@ -102,7 +111,7 @@ impl Textures {
         let name = asset.files.tree().name(asset.file);
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
         match asset.neighbour(&format!("{stem}T.mdl")) {
-            Some(companion) => unless_damaged(Self::read(companion)),
+            Some(companion) => unless_damaged(Self::read(asset.files, companion)),
             None => Ok(None),
         }
     }
@@ -130,18 +139,19 @@ impl Textures {
     }
 }
 
-fn texture(content: Region, record: &mut Cursor) -> Result<(String, Indexed)> {
-    let name = region::name(record, 64)?;
-    let [flags, width, height, offset] = region::u32s(record)?;
-    let mut rest = content.from(offset.into())?;
+fn texture(content: FileRange, record: &mut Cursor) -> Result<(String, Indexed)> {
+    let name = fields::name(record, 64)?;
+    let [flags, width, height, offset] = record.u32s()?;
+    let mut rest = content.after(offset.into())?;
     let pixels = Pixels::take(&mut rest, width, height)?;
-    let palette = Palette::Own(rest.take(PALETTE_BYTES)?.excerpt()?);
+    let palette = Palette::Own(rest.take(PALETTE_BYTES)?);
     let transparency = Transparency::last_index_if(flags & HAS_HOLES != 0);
     Ok((name, pixels.coloured(palette, transparency)))
 }
 
 struct Model<'a> {
-    content: Region<'a>,
+    files: &'a dyn Files,
+    content: FileRange,
     bones: Vec<Bone>,
     textures: Textures,
     surfaces: Surfaces,
@@ -151,8 +161,9 @@ struct Model<'a> {
 }
 
 impl Model<'_> {
-    fn add_variant(&mut self, variant: Region) -> Result<()> {
-        let [mesh_count, meshes_at, vertex_count, bones_at, vertices_at] = variant.u32s(72)?;
+    fn add_variant(&mut self, variant: FileRange) -> Result<()> {
+        let [mesh_count, meshes_at, vertex_count, bones_at, vertices_at] =
+            variant.u32s(self.files, 72)?;
         if mesh_count == 0 {
             return Ok(());
         }
@@ -174,7 +185,7 @@ impl Model<'_> {
         }
         for mesh in meshes.chunks(MESH as usize) {
             let mut mesh = Cursor::new(mesh, "the model");
-            let [_triangles, commands, place_in_skin] = region::u32s(&mut mesh)?;
+            let [_triangles, commands, place_in_skin] = mesh.u32s()?;
             self.add_mesh(commands, self.textures.number(place_in_skin)?, &positions)?;
         }
         Ok(())
@@ -205,7 +216,7 @@ impl Model<'_> {
     }
 
     fn records(&mut self, offset: u32, count: u32, size: u64) -> Result<Bytes> {
-        let records = self.content.records(offset, count, size)?;
+        let records = fields::records(self.files, self.content, offset, count, size)?;
         let Some(unread) = self.unread.checked_sub(records.len() as u64) else {
             fail!(Damaged, "the model is damaged: its meshes overlap");
         };

@@ -2,10 +2,10 @@
 
 use crate::archive::Archive;
 use crate::base::error::{Kind, Result, fail};
+use crate::formats::FileRange;
 use crate::formats::unreal::assets::asset::Asset;
 use crate::formats::unreal::assets::bulk::Bulk;
 use crate::formats::unreal::assets::reader::{Reader, words};
-use crate::formats::unreal::assets::span::{Span, join};
 use crate::formats::view::Joined;
 
 /// How the names of the engine's audio formats begin. Settings may be appended.
@@ -57,31 +57,31 @@ pub fn find<'a>(asset: &'a Asset<'a>) -> Result<Option<Encoded<'a>>> {
         return Ok(None);
     };
 
-    let mut spans = Vec::new();
+    let mut ranges = Vec::new();
     for Chunk { record, used } in &chunks {
         match record.locate(asset)? {
-            Some(payload) => spans.push(payload.part(0, *used)?),
+            Some(payload) => ranges.push(payload.part(0, *used)?),
             None if record.is_absent() => fail!(Unsupported, "the sound was cooked without audio"),
             None => fail!(Unsupported, "its .{} is missing", record.extension()),
         }
     }
-    let needs_download = |(chunk, span): (&Chunk, &Span)| {
-        chunk.record.is_in_bulk_file() && is_on_server(asset, span)
+    let needs_download = |(chunk, range): (&Chunk, &FileRange)| {
+        chunk.record.is_in_bulk_file() && is_on_server(asset, range)
     };
-    let to_download = match chunks.iter().zip(&spans).position(needs_download) {
+    let to_download = match chunks.iter().zip(&ranges).position(needs_download) {
         None => ToDownload::Nothing,
         Some(0) => ToDownload::EvenItsStart,
         Some(_) => ToDownload::LaterChunks,
     };
     Ok(Some(Encoded {
         format_name,
-        stream: join(asset.files, &spans)?,
+        stream: Joined::of_ranges(&ranges)?,
         to_download,
     }))
 }
 
-fn is_on_server(asset: &Asset, span: &Span) -> bool {
-    let number = asset.files.tree().archive(span.file);
+fn is_on_server(asset: &Asset, range: &FileRange) -> bool {
+    let number = asset.files.tree().archive(range.file);
     let archive = asset.files.archives().get(number as usize);
     archive.is_some_and(Archive::is_remote)
 }

@@ -13,12 +13,11 @@ use self::pixels::{PixelFormat, Surface};
 use self::platform_data::PlatformData;
 pub use self::take_back::take_back;
 use super::asset::Asset;
-use super::span::Span;
 use crate::base::error::{Result, fail};
 use crate::base::limits;
-use crate::formats::Files;
 use crate::formats::converter::Plan;
 use crate::formats::view::{Picture, PngView};
+use crate::formats::{FileRange, Files};
 
 pub fn plan(asset: &Asset) -> Result<Plan> {
     let texture = PlatformData::read(asset)?;
@@ -48,7 +47,7 @@ struct Slices {
     width: u32,
     slice_height: u32,
     count: u32,
-    blocks: Span,
+    blocks: FileRange,
 }
 
 impl Picture for Slices {

@@ -5,8 +5,7 @@ use std::ops::Range;
 use dds::{ColorFormat, DecodeOptions, Format, ImageViewMut, Size};
 
 use crate::base::error::{Result, error, fail};
-use crate::formats::Files;
-use crate::formats::unreal::assets::span::Span;
+use crate::formats::{FileRange, Files};
 
 #[derive(Debug)]
 pub struct PixelFormat {
@@ -197,7 +196,7 @@ fn decode_eac_normal(block: &[u8], colours: &mut [u32]) {
 pub struct Surface {
     pub format: &'static PixelFormat,
     pub width: u32,
-    pub blocks: Span,
+    pub blocks: FileRange,
 }
 
 impl Surface {

@@ -3,10 +3,10 @@
 use super::pixels::PixelFormat;
 use super::tiles::Tiles;
 use crate::base::error::{Kind, Result, error, fail};
+use crate::formats::FileRange;
 use crate::formats::unreal::assets::asset::{Asset, Class};
 use crate::formats::unreal::assets::bulk::Bulk;
 use crate::formats::unreal::assets::reader::Reader;
-use crate::formats::unreal::assets::span::Span;
 
 const SLICE_BITS: u32 = (1 << 29) - 1;
 const HAS_CPU_COPY: u32 = 1 << 29;
@@ -30,7 +30,7 @@ pub struct Mip {
     /// The faces of a cube, the layers of an array or the depth of a volume.
     pub slices: u32,
     /// `None` if the cooker left them out, or their file is not there.
-    pub blocks: Option<Span>,
+    pub blocks: Option<FileRange>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -230,12 +230,12 @@ impl Heading {
 
 /// Nothing else shows that the offset of a mip outside the export is right.
 fn check_end_to_end(mips: &[Mip], records: &[Bulk]) -> Result<()> {
-    let mut earlier: Vec<Span> = Vec::new();
+    let mut earlier: Vec<FileRange> = Vec::new();
     for (mip, record) in mips.iter().zip(records) {
         let Some(blocks) = mip.blocks.filter(|_| !record.is_inline()) else {
             continue;
         };
-        let previous = earlier.iter().rfind(|span| span.file == blocks.file);
+        let previous = earlier.iter().rfind(|range| range.file == blocks.file);
         if previous.is_some_and(|previous| previous.end() != blocks.offset) {
             fail!(
                 Damaged,

@@ -10,10 +10,9 @@ use super::pixels::{Channels, Codec, PixelFormat};
 use super::platform_data::{Mip, PlatformData};
 use crate::base::error::{Result, error, fail};
 use crate::base::limits;
-use crate::formats::Files;
 use crate::formats::converter::Rewritten;
 use crate::formats::unreal::assets::asset::Asset;
-use crate::formats::unreal::assets::span::Span;
+use crate::formats::{FileRange, Files};
 use crate::media::Image;
 use crate::tree::Id;
 
@@ -46,7 +45,7 @@ pub fn take_back(asset: &Asset, edited: &Image) -> Result<Vec<Rewritten>> {
 }
 
 /// A game would go on showing the old picture from any mip or copy that was left as it is.
-fn places_of_mips(texture: &PlatformData) -> Result<Vec<Span>> {
+fn places_of_mips(texture: &PlatformData) -> Result<Vec<FileRange>> {
     if texture.has_second_copy {
         fail!(
             Unsupported,
@@ -116,12 +115,14 @@ fn shrink(slices: &[Image], mip: &Mip) -> Vec<Image> {
 fn overwrite(
     files: &dyn Files,
     changed: &mut BTreeMap<Id, Vec<u8>>,
-    place: Span,
+    place: FileRange,
     blocks: &[u8],
 ) -> Result<()> {
     let file = match changed.entry(place.file) {
         Entry::Occupied(entry) => entry.into_mut(),
-        Entry::Vacant(entry) => entry.insert(Span::whole(files, place.file).read(files)?.into()),
+        Entry::Vacant(entry) => {
+            entry.insert(FileRange::whole(files, place.file).read(files)?.into())
+        }
     };
     match file.get_mut(place.offset as usize..place.end() as usize) {
         Some(old) if old.len() == blocks.len() => old.copy_from_slice(blocks),

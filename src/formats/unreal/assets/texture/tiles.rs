@@ -5,11 +5,10 @@ use std::ops::Range;
 use super::pixels::{PixelFormat, Surface};
 use crate::base::error::{Result, fail};
 use crate::base::limits;
-use crate::formats::Files;
 use crate::formats::unreal::assets::bulk::Bulk;
 use crate::formats::unreal::assets::reader::Reader;
-use crate::formats::unreal::assets::span::Span;
 use crate::formats::view::Picture;
+use crate::formats::{FileRange, Files};
 
 const MOST_LAYERS: u64 = 8;
 const TILE_SIDES: Range<u32> = 8..2049;
@@ -28,7 +27,7 @@ pub struct Tiles {
     stride: u32,
     addresses: Addresses,
     /// From the mip's first tile to the end of its chunk.
-    payload: Span,
+    payload: FileRange,
 }
 
 /// Runs of tiles whose addresses follow one another.
@@ -229,7 +228,7 @@ fn spread_bits(number: u32) -> u32 {
 }
 
 /// Reads the table of chunks, and finds the payload of the one with the index `wanted`.
-fn read_chunks(reader: &mut Reader, layers: u64, wanted: u64) -> Result<Span> {
+fn read_chunks(reader: &mut Reader, layers: u64, wanted: u64) -> Result<FileRange> {
     let mut payload = None;
     for index in 0..reader.count()? {
         let _hash = reader.take(20)?;

@@ -82,9 +82,13 @@ impl Joined {
     }
 
     pub fn push(&mut self, part: impl View + 'static) {
+        self.push_boxed(Box::new(part));
+    }
+
+    fn push_boxed(&mut self, part: Box<dyn View>) {
         let start = self.size();
         let end = start.saturating_add(part.size());
-        self.parts.push((start..end, Box::new(part)));
+        self.parts.push((start..end, part));
     }
 }
 
@@ -124,14 +128,38 @@ impl View for Joined {
     }
 }
 
+/// An image file inside a model.
+pub struct ModelImage {
+    /// glTF allows `image/png` and `image/jpeg`.
+    pub media_type: &'static str,
+    pub view: Box<dyn View>,
+}
+
+impl From<PngView> for ModelImage {
+    fn from(png: PngView) -> Self {
+        Self {
+            media_type: "image/png",
+            view: Box::new(png),
+        }
+    }
+}
+
 /// A model as GLB. Its materials refer to `images` by number.
-pub fn glb(meshes: &[Mesh], materials: &[Material], images: Vec<PngView>) -> Result<Joined> {
-    let image_sizes: Vec<u64> = images.iter().map(View::size).collect();
+pub fn glb(
+    meshes: &[Mesh],
+    materials: &[Material],
+    images: Vec<impl Into<ModelImage>>,
+) -> Result<Joined> {
+    let images: Vec<ModelImage> = images.into_iter().map(Into::into).collect();
+    let described = Vec::from_iter(images.iter().map(|image| glb::ImageFile {
+        media_type: image.media_type,
+        size: image.view.size(),
+    }));
     let mut file = Joined::default();
-    file.push(Bytes::from(glb::head(meshes, materials, &image_sizes)?));
-    for image in images {
-        let padding = vec![0; glb::padding(image.size()) as usize];
-        file.push(image);
+    file.push(Bytes::from(glb::head(meshes, materials, &described)?));
+    for ModelImage { view, .. } in images {
+        let padding = vec![0; glb::padding(view.size()) as usize];
+        file.push_boxed(view);
         file.push(Bytes::from(padding));
     }
     Ok(file)

@@ -47,7 +47,11 @@ pub fn plan(asset: &Asset) -> Result<Plan> {
         uv_sets: buffers.uv_sets,
         transform: None,
     };
-    let glb = view::glb(&[mesh], &Vec::from_iter(materials), Vec::new())?;
+    let glb = view::glb(
+        &[mesh],
+        &Vec::from_iter(materials),
+        Vec::<view::PngView>::new(),
+    )?;
     Ok(Plan::single(".glb", glb))
 }
 

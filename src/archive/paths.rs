@@ -8,6 +8,8 @@ pub struct Paths {
     pub text: String,
     /// In table order, so a folder comes before what is in it.
     pub entries: Vec<Entry>,
+    /// Whether the game serves the last of several files with one path, and not the first.
+    pub last_keeps_name: bool,
 }
 
 #[derive(Clone, Copy)]

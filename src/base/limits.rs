@@ -40,6 +40,18 @@ pub fn check_table(bytes: u64) -> Result<()> {
     Ok(())
 }
 
+/// Checks what a table of `stored` bytes decodes to. Larian's, whose entries are mostly padding,
+/// shrink the most, to about a twelfth.
+pub fn check_table_expansion(table: &str, stored: u64, decoded: u64) -> Result<()> {
+    if decoded > stored.saturating_mul(32).max(16 << 20) {
+        fail!(
+            Unsupported,
+            "{table} expands from {stored} to {decoded} bytes, past the limit of 32 times its size"
+        );
+    }
+    Ok(())
+}
+
 /// Checks a count of entries from a table against the limit, and against the bytes left for them.
 pub fn check_claim(count: u64, least_bytes_each: u64, bytes_left: u64) -> Result<()> {
     if count.saturating_mul(least_bytes_each) > bytes_left {

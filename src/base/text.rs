@@ -5,7 +5,6 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use sha1::{Digest, Sha1};
 
 use super::error::{Result, fail};
@@ -67,49 +66,31 @@ pub fn unwrap_pasted(text: &str) -> &str {
 /// A line of a key file or a list that is neither blank nor all comment.
 pub struct Line<'a> {
     pub number: usize,
-    /// What it may mean, shortest first. A `#` at the start of a word may start a comment, as in
-    /// "a.pak #base", or belong to the value, as in "Mod #2.pak". Only the reader can tell.
-    pub readings: Vec<&'a str>,
-}
-
-impl<'a> Line<'a> {
-    /// The value, if the first `#` that can start a comment does.
-    pub fn shortest(&self) -> &'a str {
-        self.readings.first().copied().unwrap_or_default()
-    }
+    /// The line without its comment, and without the spaces and quotes around it.
+    pub value: &'a str,
 }
 
 pub fn meaningful_lines(text: &str) -> impl Iterator<Item = Line<'_>> {
     let lines = text.lines().flat_map(|line| line.split('\r'));
     let lines = (1..).zip(lines).map(|(number, line)| Line {
         number,
-        readings: readings(line),
+        value: unwrap_pasted(without_comment(line)),
     });
-    lines.filter(|line| !line.shortest().is_empty())
+    lines.filter(|line| !line.value.is_empty())
 }
 
-fn readings(line: &str) -> Vec<&str> {
-    /// Each costs its reader a look at the whole of it.
-    const MOST_READINGS: usize = 16;
+/// A `#` starts a comment at the start of a line. After a space it does so too, unless it is in
+/// quotes or a digit follows, as in `Mod #2.pak`.
+fn without_comment(line: &str) -> &str {
     let line = line.trim_start_matches(is_blank);
-    let mut readings = Vec::new();
-    if line.starts_with('#') {
-        return readings;
-    }
     let quoted_len = quoted_len(line);
-    for (at, _) in line.match_indices('#') {
-        let (before, comment) = line.split_at(at);
-        if at < quoted_len || !before.ends_with(char::is_whitespace) {
-            continue;
-        }
-        readings.push(unwrap_pasted(before));
-        let stands_alone = comment.chars().nth(1).is_none_or(char::is_whitespace);
-        if stands_alone || readings.len() == MOST_READINGS {
-            return readings;
-        }
-    }
-    readings.push(unwrap_pasted(line));
-    readings
+    let starts_comment = |&at: &usize| {
+        let follows_space = line[..at].ends_with(char::is_whitespace);
+        let precedes_digit = line[at + 1..].starts_with(|c: char| c.is_ascii_digit());
+        at == 0 || (at >= quoted_len && follows_space && !precedes_digit)
+    };
+    let mut marks = line.match_indices('#').map(|(at, _)| at);
+    &line[..marks.find(starts_comment).unwrap_or(line.len())]
 }
 
 /// How far into `line` the quotes reach that it starts with. 0 if it has none, or they never close.
@@ -122,7 +103,7 @@ fn quoted_len(line: &str) -> usize {
     0
 }
 
-/// Decodes a text file as editors save them: UTF-8 or UTF-16, with or without a byte-order mark.
+/// Decodes a text file, which is in UTF-8 unless a byte-order mark says that it is in UTF-16.
 pub fn decode(bytes: &[u8]) -> Result<String> {
     if bytes.len() as u64 > limits::TEXT_BYTES {
         fail!(
@@ -130,19 +111,20 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
             "it is past the limit of 16 MiB for a text file"
         );
     }
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or(match bytes {
-        [1..=255, 0, ..] => (UTF_16LE, 0),
-        [0, 1..=255, ..] => (UTF_16BE, 0),
-        _ => (UTF_8, 0),
-    });
-    let body = bytes.get(mark..).unwrap_or_default();
-    match encoding.decode_without_bom_handling_and_without_replacement(body) {
-        Some(text) if !text.contains('\0') => Ok(text.into_owned()),
-        _ => fail!(
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\0') {
+        fail!(
+            Damaged,
+            "it has NUL bytes, so it is UTF-16 without a byte-order mark, or not text; save it as UTF-8"
+        );
+    }
+    if is_malformed {
+        fail!(
             Damaged,
             "it is not text in UTF-8 or UTF-16; save it as UTF-8"
-        ),
+        );
     }
+    Ok(text.into_owned())
 }
 
 /// Reads just enough of `reader` for [`decode`] to accept or refuse it.
@@ -158,11 +140,21 @@ pub fn read_file(path: &Path) -> Result<String> {
     decode(&read_bounded(File::open(path)?)?)
 }
 
-/// `text` as one word for a shell, for a command that a message suggests.
+/// Quotes `text` so that a shell takes it as one word.
 pub fn shell_word(text: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "/._-".contains(c);
-    if !text.is_empty() && text.chars().all(is_plain) {
-        return text.to_owned();
+    let quoted = shlex::Quoter::new().allow_nul(true).quote(text);
+    quoted.expect("only a NUL can be refused").into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn utf_16_needs_its_mark() {
+        let utf_16 = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+        assert_eq!(decode(&utf_16("\u{feff}Ёж.pak")).unwrap(), "Ёж.pak");
+        let message = decode(&utf_16("Ёж.pak")).unwrap_err().to_string();
+        assert!(message.contains("UTF-16 without a byte-order mark"));
     }
-    format!("'{}'", text.replace('\'', r"'\''"))
 }

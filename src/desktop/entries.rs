@@ -110,6 +110,6 @@ mod tests {
         assert_eq!(quote_for_exec("/usr/bin/pakfs"), "/usr/bin/pakfs");
         assert_eq!(quote_for_exec(r"/a $b\c"), r#""/a \\$b\\\\c""#);
         assert_eq!(quote_for_exec("/5%"), r#"env "/5%%""#);
-        assert_eq!(shell_word("/it's"), r"'/it'\''s'");
+        assert_eq!(shell_word("/it's"), r#""/it's""#);
     }
 }

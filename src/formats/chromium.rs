@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::common::format::{path_in, path_key};
+use super::common::order;
 use super::common::recognition::head;
 use super::{Format, ReadOptions, Slot, Standing};
 use crate::archive::{Archive, Description, Member, Table};
@@ -68,9 +68,7 @@ impl Format for Chromium {
 
     /// Every language and every scale uses the same ids, so each pack gets a folder.
     fn load_order(&self, folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
-        let mut order: Vec<usize> = (0..archives.len()).collect();
-        order.sort_by_cached_key(|&at| path_key(&path_in(folder, archives[at])));
-        let mut slots = Slot::in_order(order);
+        let mut slots = order::by_name(folder, archives);
         let mut stems = Numbering::default();
         for slot in &mut slots {
             let stem = archives[slot.archive].source.location.stem();

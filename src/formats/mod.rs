@@ -3,12 +3,12 @@
 pub mod akella;
 mod chromium;
 mod common;
-mod larian;
+pub mod larian;
 mod popcap;
 pub mod quake;
 mod starbound;
 pub mod unreal;
-mod zip;
+pub mod zip;
 
 use std::path::Path;
 
@@ -18,8 +18,9 @@ use crate::source::Source;
 pub use common::files::Files;
 #[cfg(any(test, fuzzing))]
 pub use common::files::MemoryFiles;
-pub use common::format::{Format, Slot, Standing, names_under};
+pub use common::format::{Format, Standing};
 pub use common::options::ReadOptions;
+pub use common::order::{Slot, names_under};
 pub use common::range::FileRange;
 #[cfg(test)]
 pub use common::testing;

@@ -20,6 +20,7 @@ use local::LocalFile;
 pub use local::Mapped;
 pub use location::Location;
 use remote::{Network, RemoteFile};
+pub use sibling::find_in_any_case;
 
 /// An open file. A clone shares it.
 #[derive(Clone)]
@@ -89,8 +90,8 @@ impl Source {
     pub fn sibling(&self, path: &str) -> Result<Option<Self>> {
         let opened = match &self.storage {
             Storage::Local(_) => {
-                let own_path = self.location.path().unwrap_or(Path::new(""));
-                let found = sibling::find(own_path, path);
+                let folder = self.location.path().and_then(Path::parent);
+                let found = find_in_any_case(folder.unwrap_or(Path::new("")), path);
                 found.and_then(|found| found.as_deref().map(Self::local).transpose())
             }
             Storage::Remote(file) => file.sibling(path).map(|file| file.map(Self::of_remote)),

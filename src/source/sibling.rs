@@ -1,4 +1,4 @@
-//! Finding a file beside another in any case of letters, since games come from Windows.
+//! Finding a file in any case of letters, since games come from Windows.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -18,24 +18,22 @@ thread_local! {
 }
 
 struct Listing {
-    version: Version,
-    /// By the name without case.
+    stamp: FolderStamp,
+    /// Each name as it is spelt on disk, by the name without case.
     spellings: HashMap<String, OsString>,
 }
 
-/// Differs between two folders, and once a name has come or gone.
+/// The stamp differs between two folders, and changes when a name comes or goes.
 #[derive(PartialEq)]
-struct Version {
+struct FolderStamp {
     device: u64,
     inode: u64,
     modified: SystemTime,
 }
 
-/// Follows `relative` from the folder that `file` is in.
-pub fn find(file: &Path, relative: &str) -> Result<Option<PathBuf>> {
-    let Some(mut path) = file.parent().map(Path::to_owned) else {
-        return Ok(None);
-    };
+/// Follows the path `relative` from `folder`, or gives `None` if it leads to nothing.
+pub fn find_in_any_case(folder: &Path, relative: &str) -> Result<Option<PathBuf>> {
+    let mut path = folder.to_owned();
     for name in relative.split('/') {
         if path.join(name).symlink_metadata().is_ok() {
             path.push(name);
@@ -57,15 +55,15 @@ fn is_lack_of_files(error: &io::Error) -> bool {
 
 fn spelling(folder: &Path, name: &str) -> io::Result<Option<OsString>> {
     let metadata = folder.metadata()?;
-    let version = Version {
+    let stamp = FolderStamp {
         device: metadata.dev(),
         inode: metadata.ino(),
         modified: metadata.modified()?,
     };
     let listing = match LAST_LISTING.take() {
-        Some(listing) if listing.version == version => listing,
+        Some(listing) if listing.stamp == stamp => listing,
         _ => Listing {
-            version,
+            stamp,
             spellings: list(folder)?,
         },
     };
@@ -99,7 +97,7 @@ mod tests {
     fn a_sibling_is_found_in_any_case_of_letters() {
         let folder = tempfile::tempdir().unwrap();
         let path = |name| folder.path().join(name);
-        let sibling = |name| find(&path("a.pak"), name).unwrap();
+        let sibling = |name| find_in_any_case(folder.path(), name).unwrap();
         fs::create_dir(path("Base")).unwrap();
         fs::write(path("Base/DATA.BIN"), "").unwrap();
         assert_eq!(sibling("base/data.bin"), Some(path("Base/DATA.BIN")));
@@ -109,7 +107,7 @@ mod tests {
     #[test]
     fn a_folder_is_listed_again_only_when_it_has_changed() {
         let folder = tempfile::tempdir().unwrap();
-        let sibling = || find(&folder.path().join("a.pak"), "a.utoc").unwrap();
+        let sibling = || find_in_any_case(folder.path(), "a.utoc").unwrap();
         let handle = fs::File::open(folder.path()).unwrap();
         handle.set_modified(SystemTime::UNIX_EPOCH).unwrap();
         assert_eq!(sibling(), None);

@@ -10,6 +10,9 @@ use crate::base::error::{Result, fail};
 use crate::base::limits;
 use crate::base::names::{self, compare, fold, is_separator};
 
+/// How many folders an archive may have beyond two for each of its entries.
+const SPARE_FOLDERS: usize = 250_000;
+
 pub struct Layer {
     text: String,
     /// Each folder's items side by side, in the order of their names.
@@ -44,7 +47,7 @@ impl Layer {
 
     /// With `under`, everything is put into the folder at that path.
     pub fn new(paths: Paths, under: Option<&str>) -> Result<Self> {
-        let mut builder = Builder::new(paths.text, under)?;
+        let mut builder = Builder::new(paths.text, paths.entries.len(), under)?;
         let mut items = builder.place_files(&paths.entries)?;
         drop(paths.entries);
         items.extend(builder.folder_items());
@@ -61,7 +64,7 @@ impl Layer {
             priority: 0,
         };
         for folder in 0..folders {
-            layer.sort_and_number(folder)?;
+            layer.sort_and_number(folder, paths.last_keeps_name)?;
         }
         Ok(layer)
     }
@@ -106,14 +109,14 @@ impl Layer {
     }
 
     /// Sorts a folder, and numbers the files that lose their name to another item.
-    fn sort_and_number(&mut self, folder: u32) -> Result<()> {
+    fn sort_and_number(&mut self, folder: u32, last_keeps_name: bool) -> Result<()> {
         let range = self.range(folder);
         let items = &mut self.items[range];
         let text = &mut self.text;
         if items.is_sorted_by(|a, b| compare(a.name.of(text), b.name.of(text)).is_lt()) {
             return Ok(());
         }
-        sort(items, text);
+        sort(items, text, last_keeps_name);
 
         let mut losers = Vec::new();
         for at in 1..items.len() {
@@ -135,13 +138,18 @@ impl Layer {
             items[at].name = Span::append(text, &name)?;
         }
         self.renamed += losers.len() as u64;
-        sort(items, text);
+        sort(items, text, last_keeps_name);
         Ok(())
     }
 }
 
-fn sort(items: &mut [Item], text: &str) {
-    items.sort_by(|a, b| compare(a.name.of(text), b.name.of(text)).then(a.kind.cmp(&b.kind)));
+/// Of items with one name, the one that keeps it comes first.
+fn sort(items: &mut [Item], text: &str, last_keeps_name: bool) {
+    let by_claim = |a: &Item, b: &Item| match (a.kind, b.kind) {
+        (ItemKind::File(a), ItemKind::File(b)) if last_keeps_name => b.cmp(&a),
+        (a, b) => a.cmp(&b),
+    };
+    items.sort_by(|a, b| compare(a.name.of(text), b.name.of(text)).then_with(|| by_claim(a, b)));
 }
 
 struct Folder {
@@ -161,10 +169,12 @@ struct Builder {
     key: Vec<u8>,
     /// The folder that stands for the archive's top.
     base: u32,
+    /// Each folder costs far more memory than the two bytes that it may take in a path.
+    max_folders: usize,
 }
 
 impl Builder {
-    fn new(text: String, under: Option<&str>) -> Result<Self> {
+    fn new(text: String, entries: usize, under: Option<&str>) -> Result<Self> {
         let top = Folder {
             parent: Layer::TOP,
             name: Span::default(),
@@ -177,9 +187,11 @@ impl Builder {
             by_name: HashMap::new(),
             key: Vec::new(),
             base: Layer::TOP,
+            max_folders: 2 * entries + SPARE_FOLDERS,
         };
-        for name in under.into_iter().flat_map(|path| path.split('/')) {
-            builder.base = builder.enter(builder.base, name)?;
+        let components = under.into_iter().flat_map(|path| path.split('/'));
+        for name in components.filter_map(|name| names::clean(name, false)) {
+            builder.base = builder.enter(builder.base, &name)?;
             // These folders are not the archive's, and do not count toward its limit.
             builder.folders[builder.base as usize].depth = 0;
         }
@@ -281,6 +293,12 @@ impl Builder {
                 "its folders are nested past the limit of 1,000 levels"
             );
         }
+        if self.folders.len() > self.max_folders {
+            fail!(
+                Unsupported,
+                "its paths make more folders than the limit of 250,000 and two for each entry"
+            );
+        }
         let folder = self.folders.len() as u32;
         limits::check_entries(folder.into())?;
         let name = Span::append(&mut self.text, name)?;
@@ -329,6 +347,21 @@ mod tests {
     fn no_path_leads_out_of_the_tree() {
         let paths = ["../../a", "C:\\b\\c", "/d//./e", "f/../g", "h/", "i/.."];
         assert_eq!(shown(&paths), ["a", "b/c", "d/e", "f/__/g", "h/_", "i/__"]);
+    }
+
+    #[test]
+    fn folders_out_of_all_proportion_to_the_entries_are_refused() {
+        let mut paths = Paths::default();
+        for member in 0..300 {
+            let path = format!("{member}{}", "/a".repeat(900));
+            paths.entries.push(Entry {
+                folder: Layer::TOP,
+                path: Span::append(&mut paths.text, &path).unwrap(),
+                kind: EntryKind::File(member),
+            });
+        }
+        let error = Layer::new(paths, None).err().unwrap();
+        assert!(error.to_string().contains("more folders than the limit"));
     }
 
     #[test]

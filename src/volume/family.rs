@@ -69,14 +69,18 @@ fn choose_in(folder: &GameFolder, candidates: Vec<Candidate>) -> Vec<Candidate> 
     let mut chosen = Vec::new();
     let mut others = Vec::new();
     for candidate in candidates {
-        let is_loaded_by = |&family: &usize| {
-            let format = FORMATS[family];
-            candidate.is_named_like(format) && !candidate.is_ignored_by(format, folder)
-        };
+        let mut formats = families.iter().map(|&family| FORMATS[family]);
+        let is_ignored = formats
+            .clone()
+            .any(|format| candidate.is_ignored_by(format, folder));
         match candidate.family() {
-            Some(family) if !families.contains(&family) => others.push((candidate, family)),
+            Some(family) if !is_ignored && !families.contains(&family) => {
+                others.push((candidate, family))
+            }
             // This keeps a file that was not recognised, too. It may be a patch that is cut short.
-            _ if families.iter().any(is_loaded_by) => chosen.push(candidate),
+            _ if !is_ignored && formats.any(|format| candidate.is_named_like(format)) => {
+                chosen.push(candidate)
+            }
             _ => log::info!("skipping {}", candidate.input.location.shown()),
         }
     }

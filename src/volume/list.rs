@@ -3,9 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::base::error::{Result, fail};
-use crate::base::places;
-use crate::base::text::{self, Line};
-use crate::formats::has_archive_extension;
+use crate::base::{places, text};
 use crate::source::Location;
 use crate::source::remote::{Address, Network};
 
@@ -26,31 +24,13 @@ pub fn parse(text: &str, list: &Location) -> Result<Vec<Location>> {
     }
     let mut locations = Vec::new();
     for line in text::meaningful_lines(text) {
-        let location = resolve(without_comment(&line, list), list);
+        let location = resolve(line.value, list);
         locations.push(location.map_err(|error| error.about(format!("line {}", line.number)))?);
     }
     if locations.is_empty() {
         fail!(Damaged, "the list names no archive");
     }
     Ok(locations)
-}
-
-/// A name may have a `#` in it. It reaches as far as the name of something that exists, or else
-/// up to an archive's extension.
-fn without_comment<'a>(line: &Line<'a>, list: &Location) -> &'a str {
-    let shortest = line.shortest();
-    if line.readings.len() == 1 || Address::is_meant(shortest) {
-        return shortest;
-    }
-    let mut readings = line.readings.iter().copied();
-    if let Location::Path(list) = list {
-        let exists = |name: &&str| local_path(name, list).is_ok_and(|path| path.exists());
-        if let Some(name) = readings.clone().rfind(exists) {
-            return name;
-        }
-    }
-    let archive = readings.find(|name| has_archive_extension(Path::new(name)));
-    archive.unwrap_or(shortest)
 }
 
 fn resolve(line: &str, list: &Location) -> Result<Location> {
@@ -105,7 +85,7 @@ mod tests {
     }
 
     #[test]
-    fn a_mark_after_a_space_starts_a_comment_unless_it_is_in_a_name() {
+    fn a_mark_after_a_space_starts_a_comment_unless_a_digit_follows() {
         let list = "a.pak #base\nMod #2.pak\nMod #3.pak #new\n\"b #x\" #quoted\nc#d.pak\t#e\nMods #1/f.pak\ng.pak #was g2.pak\nGame #all";
         let names = [
             "a.pak",
@@ -128,15 +108,10 @@ mod tests {
     }
 
     #[test]
-    fn what_exists_tells_a_folders_name_from_a_comment() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = |name| folder.path().join(name);
-        std::fs::create_dir(path("Game")).unwrap();
-        std::fs::create_dir(path("Game #2")).unwrap();
-        let text = "Game #2\nGame #2 #patched\nGame #has a.pak";
-        let locations = parse(text, &Location::Path(path("list"))).unwrap();
-        let paths: Vec<_> = locations.iter().filter_map(Location::path).collect();
-        assert_eq!(paths, ["Game #2", "Game #2", "Game"].map(path));
+    fn a_folders_name_may_have_a_mark_too() {
+        let names = ["Game #2", "Game #2", "Game"];
+        let shown = shown("Game #2\nGame #2 #patched\nGame #has a.pak");
+        assert_eq!(shown, names.map(|name| format!("/no/such/{name}")));
     }
 
     #[test]

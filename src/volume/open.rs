@@ -35,8 +35,10 @@ impl Volume {
             for opened in &mut opened {
                 opened.under = Some(stems.claim(&opened.input.location.stem()));
             }
+        } else {
+            opened = in_load_order(opened);
         }
-        Self::assemble(sort(opened), options)
+        Self::assemble(opened, options)
     }
 
     /// A volume for each archive, in which nothing is shadowed.
@@ -135,7 +137,7 @@ fn read_table(file: Candidate, options: &Options) -> Result<Option<Opened>> {
 }
 
 /// Puts the archives of each game's folder in the game's order. All others keep their places.
-fn sort(opened: Vec<Opened>) -> Vec<Opened> {
+fn in_load_order(opened: Vec<Opened>) -> Vec<Opened> {
     let mut sorted: Vec<Opened> = Vec::new();
     let mut rest = opened.into_iter().peekable();
     while let Some(first) = rest.next() {
@@ -158,7 +160,7 @@ fn sort(opened: Vec<Opened>) -> Vec<Opened> {
         for slot in slots {
             if let Some(mut opened) = unplaced[slot.archive].take() {
                 opened.priority = lowest_priority + slot.priority;
-                opened.under = opened.under.or(slot.under);
+                opened.under = slot.under;
                 sorted.push(opened);
             }
         }

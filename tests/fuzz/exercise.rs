@@ -216,6 +216,15 @@ pub fn keys(bytes: &[u8]) -> bool {
         .is_ok()
 }
 
+pub fn lsx(bytes: &[u8]) -> bool {
+    use formats::larian::lsx::{enabled_modules, own_module};
+    text::decode(bytes).is_ok_and(|text| enabled_modules(&text).is_ok() | own_module(&text).is_ok())
+}
+
+pub fn mod_manifest(bytes: &[u8]) -> bool {
+    text::decode(bytes).is_ok_and(|text| formats::zip::mod_list::mod_id(&text).is_ok())
+}
+
 pub fn list(bytes: &[u8]) -> bool {
     let Ok(text) = text::decode(bytes) else {
         return false;

@@ -163,10 +163,10 @@ fn a_games_folder_is_the_union_of_its_paks_and_containers_in_the_engines_order()
         &format!("{paks}/Foo-Windows_9_P"),
         &saying("B", "patch 9"),
     );
-    w.write(
-        &format!("{paks}/Foo-Windows_9_P.pak"),
-        Pak::new(11, "", NO_FILES).build(),
-    );
+    for stem in ["Foo-Windows_9_P", "Foo-Windows_10_P"] {
+        let stub = Pak::new(11, "", NO_FILES).build();
+        w.write(&format!("{paks}/{stem}.pak"), stub);
+    }
     write(&w, &format!("{paks}/~mods/NoPak_P"), &saying("C", "mod"));
     write(
         &w,
@@ -176,10 +176,12 @@ fn a_games_folder_is_the_union_of_its_paks_and_containers_in_the_engines_order()
     let expected = [
         ("A", "base"),
         ("B", "patch 10"),
-        ("C", "mod"),
-        ("D", "editor"),
+        ("C", "base"),
+        ("D", "base"),
         ("Game.ini", "pak"),
     ];
+    w.run("pakfs list game")
+        .warns("NoPak_P.o.utoc: the game does not load a container without its .pak");
     assert_eq!(w.mounted("game"), files(&expected));
     assert_eq!(w.mounted(&format!("{paks}/~mods"))["C"], b"mod");
 

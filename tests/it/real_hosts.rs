@@ -184,6 +184,35 @@ fn etags_that_turn_weak_or_differ_between_edges_are_one_version() {
     }
 }
 
+/// Serves the blocks in the middle of the file with other headers than the table at its ends.
+fn host_that_marks_by_range(table: String, middle: String) -> Host {
+    let file = archive("b");
+    Host::start(move |request| {
+        let is_middle = (1..2 * MEMBER).contains(&request.range().start);
+        request.serve(&file, if is_middle { &middle } else { &table })
+    })
+}
+
+#[test]
+fn a_validator_that_is_weak_or_missing_for_some_ranges_is_one_version() {
+    let marks = ["ETag: \"1\"\r\n", "ETag: W/\"1\"\r\n", ""].map(|etag| format!("{etag}{DATE}"));
+    for (table, middle) in [(0, 1), (1, 0), (0, 2)] {
+        let w = World::new();
+        let host = host_that_marks_by_range(marks[table].clone(), marks[middle].clone());
+        host.assert_extracts(&w);
+        host.assert_extracts(&w);
+        assert_eq!(cached_versions(&w), 1);
+    }
+}
+
+#[test]
+fn an_etag_that_never_comes_with_the_table_cannot_be_checked() {
+    let mark = |tag| format!("ETag: \"{tag}\"\r\n{DATE}");
+    let host = host_that_marks_by_range(mark("table"), mark("middle"));
+    let ran = World::new().run(&format!("pakfs cat {} a >/dev/null", host.url));
+    ran.fails("could not be checked (gave up after 6 attempts)");
+}
+
 #[test]
 fn a_file_that_is_uploaded_again_is_compared_once_and_not_downloaded_again() {
     let w = World::new();

@@ -172,7 +172,8 @@ fn keys_come_in_every_form_from_every_place() {
         w.write("utf-8", &form);
         w.write(
             "utf-16",
-            form.encode_utf16()
+            format!("\u{feff}{form}")
+                .encode_utf16()
                 .flat_map(u16::to_le_bytes)
                 .collect::<Vec<_>>(),
         );

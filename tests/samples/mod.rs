@@ -10,6 +10,7 @@ pub mod cooked_sounds;
 pub mod cooked_textures;
 pub mod iostore;
 pub mod larian;
+pub mod larian_modules;
 pub mod level;
 pub mod other_paks;
 pub mod packages;

@@ -5,10 +5,10 @@ use std::path::Path;
 use super::converter::Converter;
 use super::dependencies::Dependencies;
 use super::options::ReadOptions;
+use super::order::{self, Slot};
 use super::packing::Writer;
 use crate::archive::{Archive, Description, Table};
 use crate::base::error::Result;
-use crate::base::names::{NaturalKey, natural_key};
 use crate::source::Source;
 
 /// One family of archives, which a game loads together. Only the first two methods are a must.
@@ -50,7 +50,8 @@ pub trait Format: Sync {
         Standing::BySize
     }
 
-    /// Whether the game passes over a file in its folder, going by the names on the way to it.
+    /// Whether a file in the game's folder is no part of the game, going by the names on the way to
+    /// it. Such a file is passed over without a warning, whatever its format.
     fn ignores(&self, _path: &[String]) -> bool {
         false
     }
@@ -67,11 +68,9 @@ pub trait Format: Sync {
         Ok(Vec::new())
     }
 
-    /// The order in which the game loads the `archives` in `folder`. The last one wins.
+    /// Those of the `archives` in `folder` that the game loads, in its order. The last one wins.
     fn load_order(&self, folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
-        let mut order: Vec<usize> = (0..archives.len()).collect();
-        order.sort_by_cached_key(|&at| path_key(&path_in(folder, archives[at])));
-        Slot::in_order(order)
+        order::by_name(folder, archives)
     }
 
     /// Makes this game's converters for one tree, of archives of any format.
@@ -99,44 +98,4 @@ pub enum Standing {
     BySize,
     /// It ships beside the archives of many games.
     LastResort,
-}
-
-/// An archive's place in a load order.
-pub struct Slot {
-    /// An index into the archives that were asked about.
-    pub archive: usize,
-    /// It never falls along the order. A deletion hides nothing of equal priority.
-    pub priority: u64,
-    /// The folder of the tree that the archive's paths start from, if that is not the top.
-    pub under: Option<String>,
-}
-
-impl Slot {
-    /// Slots in which each archive ranks above the one before it.
-    pub fn in_order(archives: impl IntoIterator<Item = usize>) -> Vec<Self> {
-        let slot = |(priority, archive)| Self {
-            archive,
-            priority,
-            under: None,
-        };
-        (0..).zip(archives).map(slot).collect()
-    }
-}
-
-/// The names on the way from a game's `folder` to an archive in it.
-pub fn path_in(folder: &Path, archive: &Archive) -> Vec<String> {
-    names_under(folder, archive.source.location.path().unwrap_or(folder))
-}
-
-pub fn names_under(folder: &Path, path: &Path) -> Vec<String> {
-    let relative = path.strip_prefix(folder).unwrap_or(path);
-    relative
-        .iter()
-        .map(|name| name.to_string_lossy().into_owned())
-        .collect()
-}
-
-/// Orders paths without regard to case, and with `pak2` before `pak10`.
-pub fn path_key(names: &[String]) -> Vec<NaturalKey> {
-    names.iter().map(|name| natural_key(name)).collect()
 }

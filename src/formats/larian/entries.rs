@@ -20,7 +20,7 @@ pub struct Entries {
 
 pub struct Entry<'a> {
     path: &'a [u8],
-    /// From the start of its part.
+    /// The offset counts from the start of the member's part.
     pub offset: u64,
     pub stored: u64,
     /// 0 for a member that is not compressed.
@@ -28,7 +28,7 @@ pub struct Entry<'a> {
     pub part: u32,
     /// The low four bits are the codec, and the others the level at which it ran.
     method: u32,
-    /// Of the bytes as they are stored, or 0 for none.
+    /// The CRC-32 of the bytes as they are stored, or 0 for none.
     pub crc: u32,
 }
 
@@ -81,6 +81,7 @@ fn read_compressed(source: &Source, header: &Header) -> Result<Vec<u8>> {
         return Ok(Vec::new());
     }
     limits::check_table(stored_len)?;
+    limits::check_table_expansion("the Larian table", stored_len, len)?;
     let stored = read_table(source, header.table_offset + numbers_len, stored_len)?;
     Codec::Lz4
         .decode(stored, len)

@@ -4,7 +4,7 @@ use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::source::Source;
 
-pub const SIGNATURE: &[u8] = b"LSPK";
+const SIGNATURE: &[u8] = b"LSPK";
 const LONGEST_HEADER: u64 = 40;
 const FOOTER_BYTES: u64 = 40;
 const MD5_BYTES: u64 = 16;
@@ -14,9 +14,9 @@ const IS_SOLID: u8 = 4;
 pub struct Header {
     pub version: u32,
     pub table_offset: u64,
-    /// Only version 13 depends on it.
+    /// Only version 13 relies on this length.
     pub table_len: u64,
-    /// Only version 10 has it here. The others start their table with it.
+    /// The count of entries in version 10. Later versions start their table with it.
     pub count: u64,
     /// What version 10 adds to the offsets in the first file.
     pub data_offset: u64,
@@ -24,6 +24,11 @@ pub struct Header {
     pub parts: u16,
     pub priority: u8,
     flags: u8,
+}
+
+/// `head` is the start of the file.
+pub fn is_larian(source: &Source, head: &[u8]) -> Result<bool> {
+    Ok(head.starts_with(SIGNATURE) || Header::at_end(source)?.is_some())
 }
 
 impl Header {
@@ -45,7 +50,7 @@ impl Header {
         self.table_offset + self.table_len + FOOTER_BYTES == source.len()
     }
 
-    pub fn at_end(source: &Source) -> Result<Option<Self>> {
+    fn at_end(source: &Source) -> Result<Option<Self>> {
         let Some(start) = source.len().checked_sub(FOOTER_BYTES) else {
             return Ok(None);
         };

@@ -10,6 +10,8 @@ use crate::archive::{
     Table,
 };
 use crate::base::error::{Result, error, fail};
+use crate::base::names::is_separator;
+use crate::base::text::strip_suffix;
 use crate::codec::Codec;
 use crate::source::Source;
 
@@ -60,7 +62,12 @@ impl Reader<'_> {
             return self.table.add_deletion(Table::TOP, &entry.path());
         }
         let member = self.member(entry);
-        let is_added = self.table.add_file(Table::TOP, &entry.path(), member)?;
+        let path = entry.path();
+        let index = self.table.contents.members.len() as u32;
+        let is_added = self.table.add_file(Table::TOP, &path, member)?;
+        if is_added && let Some(folder) = module_folder(&path) {
+            self.layout.modules.push((folder.to_owned(), index));
+        }
         self.layout.has_crcs |= entry.crc != 0;
         if self.header.is_solid() {
             if is_added {
@@ -133,6 +140,13 @@ impl Reader<'_> {
     }
 }
 
+/// Gives `NAME` for the path `Mods/NAME/meta.lsx`, which makes an archive a module.
+fn module_folder(path: &str) -> Option<&str> {
+    let folders = strip_suffix(path, "meta.lsx")?.strip_suffix(is_separator)?;
+    let (top, name) = folders.split_once(is_separator)?;
+    (top.eq_ignore_ascii_case("mods") && !name.contains(is_separator)).then_some(name)
+}
+
 /// The one LZ4 frame that holds all members of a solid archive, in the order of the table.
 fn solid_frame(entries: &Entries, reader: &Reader) -> Result<Option<Stream>> {
     let mut first = u64::MAX;
@@ -179,8 +193,10 @@ fn solid_frame(entries: &Entries, reader: &Reader) -> Result<Option<Stream>> {
 /// A member's `detail` is the CRC-32 of its stored bytes, or 0.
 #[derive(Default)]
 pub struct LarianLayout {
-    /// Kept for the load order.
+    /// The header's priority, which the load order goes by.
     pub priority: u8,
+    /// The folder of each module in the archive, and the index of its `meta.lsx`.
+    pub modules: Vec<(String, u32)>,
     has_crcs: bool,
     frame: Option<Stream>,
     /// Where each member starts in what the frame decodes to.

@@ -2,18 +2,18 @@
 
 mod entries;
 mod header;
+pub mod lsx;
 mod members;
+mod order;
 mod parts;
+mod profile;
 
 use std::path::Path;
 
-use super::common::format::{path_in, path_key};
 use super::{Format, ReadOptions, Slot};
 use crate::archive::{Archive, Table};
 use crate::base::error::Result;
 use crate::source::Source;
-use header::Header;
-use members::LarianLayout;
 
 pub struct Larian;
 
@@ -23,7 +23,7 @@ impl Format for Larian {
     }
 
     fn recognises(&self, source: &Source, head: &[u8]) -> Result<bool> {
-        is_larian(source, head)
+        header::is_larian(source, head)
     }
 
     fn is_told_by_its_end(&self) -> bool {
@@ -39,19 +39,8 @@ impl Format for Larian {
     }
 
     fn load_order(&self, folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
-        let mut ranked = Vec::new();
-        for (at, archive) in archives.iter().enumerate() {
-            let layout = archive.contents.layout_as::<LarianLayout>();
-            let priority = layout.map_or(0, |layout| layout.priority);
-            ranked.push((priority, path_key(&path_in(folder, archive)), at));
-        }
-        ranked.sort();
-        Slot::in_order(ranked.into_iter().map(|(_, _, at)| at))
+        order::load_order(folder, archives)
     }
-}
-
-fn is_larian(source: &Source, head: &[u8]) -> Result<bool> {
-    Ok(head.starts_with(header::SIGNATURE) || Header::at_end(source)?.is_some())
 }
 
 #[cfg(test)]
@@ -127,6 +116,14 @@ mod tests {
         // Only version 10 has its table at the start.
         let archive = Lspk::new(10, &entries()[..2]).build();
         assert_eq!(salvaged(&archive[..archive.len() - 1]), expected()[..1]);
+    }
+
+    #[test]
+    fn a_table_that_expands_beyond_any_real_one_is_refused() {
+        let alike = vec![Entry::new("a", STORED, ""); 80_000];
+        for version in [13, 18] {
+            assert_refused(&Lspk::new(version, &alike).build(), "expands from");
+        }
     }
 
     #[test]

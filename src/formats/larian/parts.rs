@@ -1,9 +1,8 @@
 //! The further files of a large archive. Part 2 of `Textures.pak` is `Textures_2.pak`.
 
 use super::entries::Entries;
-use super::header::Header;
+use super::header::{Header, is_larian};
 use crate::base::error::Result;
-use crate::formats;
 use crate::formats::common::recognition::head;
 use crate::source::Source;
 
@@ -26,14 +25,6 @@ fn split_name(file: &str) -> Option<(String, u16)> {
 /// A part is bare data, so only the header of its first file can tell that it is one.
 pub fn first_file(source: &Source) -> Option<Source> {
     let (name, part) = split_name(&source.location.file_name())?;
-    // Looking for a name in another case of letters reads the whole folder, which may hold
-    // thousands of numbered archives. So that is done only for a file that is no archive itself.
-    let path = source.location.path();
-    if path.is_some_and(|path| !path.with_file_name(&name).exists())
-        && formats::recognise(source).is_ok()
-    {
-        return None;
-    }
     // Other games number their archives in this way too. Trouble with a neighbour that nobody
     // asked for must not keep those from opening.
     let first = source.sibling(&name).ok()??;
@@ -41,7 +32,7 @@ pub fn first_file(source: &Source) -> Option<Source> {
 }
 
 fn claims(first: &Source, part: u16) -> Result<bool> {
-    if !super::is_larian(first, &head(first)?)? {
+    if !is_larian(first, &head(first)?)? {
         return Ok(false);
     }
     let header = Header::read(first)?;

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::archive::Archive;
-use crate::base::text::{counted, shell_word};
-use crate::formats::Slot;
-use crate::formats::common::format::{path_in, path_key};
+use crate::base::text::counted;
+use crate::formats::common::id_tech::{folder_of, is_one_of, without_rival_mods};
+use crate::formats::common::order::{Slot, path_in, path_key};
 
 /// Quake, Hexen II, Quake II and Half-Life load these folders before a mod's or a mission pack's.
 const BASE_GAMES: [&str; 4] = ["id1", "data1", "baseq2", "valve"];
-/// This engine tries every number, where the others stop at the first that is missing.
+/// Quake II tries every number, where the other engines stop at the first that is missing.
 pub(super) const SKIPS_GAPS: &str = "baseq2";
 
 /// The names on the way from the install's folder to a pak.
@@ -21,10 +21,12 @@ pub fn load_order(install: &Path, archives: &[&Archive]) -> Vec<Slot> {
         .iter()
         .map(|archive| path_in(install, archive))
         .collect();
+    let shown = without_rival_mods(install, &paths, &BASE_GAMES);
+    let paths: Vec<PakPath> = shown.iter().map(|&at| paths[at].clone()).collect();
     for warning in warnings(install, &paths) {
         log::warn!("{}: {warning}", install.display());
     }
-    Slot::in_order(sort(&paths))
+    Slot::in_order(sort(&paths).into_iter().map(|at| shown[at]))
 }
 
 fn sort(paths: &[PakPath]) -> Vec<usize> {
@@ -74,20 +76,18 @@ fn warnings(install: &Path, paths: &[PakPath]) -> Vec<String> {
         with_capitals(paths),
         "on Linux it finds only names in lower case",
     );
-    warnings.extend(several_mods(install, paths));
     warnings
 }
 
 fn after_a_gap<'a>(install: &Path, paths: &'a [PakPath]) -> Vec<&'a PakPath> {
-    let is_install_lenient = install
+    let is_quake_2 = install
         .iter()
-        .any(|name| name.eq_ignore_ascii_case(SKIPS_GAPS));
-    if is_install_lenient
+        .any(|name| name.eq_ignore_ascii_case(SKIPS_GAPS))
         || paths
             .iter()
             .flatten()
-            .any(|name| name.eq_ignore_ascii_case(SKIPS_GAPS))
-    {
+            .any(|name| name.eq_ignore_ascii_case(SKIPS_GAPS));
+    if is_quake_2 {
         return Vec::new();
     }
     let numbered = paths
@@ -116,38 +116,8 @@ fn with_capitals(paths: &[PakPath]) -> Vec<&PakPath> {
     paths.iter().filter(is_missed).collect()
 }
 
-fn several_mods(install: &Path, paths: &[PakPath]) -> Option<String> {
-    let folders: BTreeSet<&[String]> = paths.iter().map(|path| folder_of(path)).collect();
-    let is_base = |folder: &[String]| folder.last().is_some_and(|name| is_base_game(name));
-    for base in folders.iter().filter(|folder| is_base(folder)) {
-        let is_beside =
-            |folder: &[String]| !folder.is_empty() && folder_of(folder) == folder_of(base);
-        let mods: Vec<_> = folders
-            .iter()
-            .filter(|folder| is_beside(folder) && !is_base(folder))
-            .collect();
-        if let [first, _, ..] = mods[..] {
-            let word =
-                |folder: &[String]| shell_word(&install.join(folder.join("/")).to_string_lossy());
-            return Some(format!(
-                "{} mods or mission packs are merged here, but the game loads one at a time; to see one, run: pakfs mount {} {}",
-                mods.len(),
-                word(base),
-                word(first)
-            ));
-        }
-    }
-    None
-}
-
 pub(super) fn is_base_game(name: &str) -> bool {
-    BASE_GAMES
-        .iter()
-        .any(|base| name.eq_ignore_ascii_case(base))
-}
-
-fn folder_of(path: &[String]) -> &[String] {
-    path.split_last().map_or(path, |(_, folder)| folder)
+    is_one_of(name, &BASE_GAMES)
 }
 
 /// 2 for `pak2.pak`.
@@ -201,19 +171,12 @@ mod tests {
     }
 
     #[test]
-    fn gaps_capitals_and_several_mods_get_a_warning_each() {
-        let install = [
-            "id1/PAK0.PAK",
-            "id1/pak2.pak",
-            "id1/pak3.pak",
-            "hipnotic/pak0.pak",
-            "rogue/pak0.pak",
-        ];
-        let [gap, capitals, mods] = &warnings_for(&install)[..] else {
+    fn gaps_and_capitals_get_a_warning_each() {
+        let install = ["id1/PAK0.PAK", "id1/pak2.pak", "id1/pak3.pak"];
+        let [gap, capitals] = &warnings_for(&install)[..] else {
             panic!("{:?}", warnings_for(&install));
         };
         assert!(gap.contains("2 paks shown here, such as id1/pak2.pak: it stops"));
         assert!(capitals.contains("1 pak shown here, such as id1/PAK0.PAK: on Linux"));
-        assert!(mods.ends_with("pakfs mount 'My Quake/id1' 'My Quake/hipnotic'"));
     }
 }

@@ -36,7 +36,7 @@ impl Format for Starbound {
         table.finish(outcome)
     }
 
-    /// This is how players switch a mod off.
+    /// Players switch a mod off by putting `_` in front of its name.
     fn ignores(&self, path: &[String]) -> bool {
         path.iter().any(|name| name.starts_with(['.', '_']))
     }

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use super::index::Metadata;
 use crate::archive::{Archive, Layout};
-use crate::formats::common::format::{Slot, path_in};
+use crate::base::text::counted;
+use crate::formats::common::order::{Slot, enclosing, path_in};
 
 /// Members are stored as they are, so the layout only keeps the metadata until it is needed here.
 impl Layout for Metadata {}
@@ -14,28 +15,76 @@ struct Mod<'a> {
     /// An index into the archives that were asked about.
     archive: usize,
     metadata: &'a Metadata,
-    name_or_path: String,
+    /// The path from the game's folder.
+    path: String,
 }
 
 pub fn load_order(folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
     let mut mods = Vec::new();
+    let mut too_deep = Vec::new();
     for (at, archive) in archives.iter().enumerate() {
-        let Some(metadata) = archive.contents.layout_as::<Metadata>() else {
-            continue;
-        };
-        // The game's paths start with `../`, which puts the nameless mods before the others.
-        let path = || format!("../{}", path_in(folder, archive).join("/"));
-        mods.push(Mod {
-            archive: at,
-            metadata,
-            name_or_path: metadata.name.clone().unwrap_or_else(path),
-        });
+        let path = path_in(folder, archive).join("/");
+        if is_too_deep(folder, archive) {
+            too_deep.push(path);
+        } else if let Some(metadata) = archive.contents.layout_as() {
+            mods.push(Mod {
+                archive: at,
+                metadata,
+                path,
+            });
+        }
     }
+    let reason = "in subfolders, where the game does not look";
+    warn_of_skipped(folder, &too_deep, reason);
+    let replaced = remove_namesakes(&mut mods);
+    warn_of_skipped(folder, &replaced, "that another of the same name replaces");
+
+    // A mod without a name sorts by its path, which in the game starts with `../`.
+    let name_or_path = |one: &Mod| match &one.metadata.name {
+        Some(name) => name.clone(),
+        None => format!("../{}", one.path),
+    };
+    mods.sort_by_cached_key(name_or_path);
+    mods.sort_by(|a, b| a.metadata.priority.total_cmp(&b.metadata.priority));
+    Slot::in_order(after_dependencies(&mods))
+}
+
+/// The game looks only one level into its two folders. Steam's workshop lies outside both.
+fn is_too_deep(folder: &Path, archive: &Archive) -> bool {
+    let depth = |name| enclosing(folder, archive, name).map(|found| found.below.len());
+    let least_depth = ["assets", "mods"].into_iter().filter_map(depth).min();
+    least_depth.is_some_and(|depth| depth > 1)
+}
+
+/// Keeps one mod of each name: that of the highest priority, and among equals that of the last
+/// path. Gives the paths of the others.
+fn remove_namesakes(mods: &mut Vec<Mod>) -> Vec<String> {
     mods.sort_by(|a, b| {
         let by_priority = a.metadata.priority.total_cmp(&b.metadata.priority);
-        by_priority.then_with(|| a.name_or_path.cmp(&b.name_or_path))
+        by_priority.then_with(|| a.path.cmp(&b.path))
     });
-    Slot::in_order(after_dependencies(&mods))
+    let mut kept = HashMap::new();
+    for one in mods.iter() {
+        let metadata = one.metadata;
+        kept.insert(&metadata.name, one.archive);
+    }
+    let is_replaced = |one: &mut Mod| {
+        one.metadata.name.is_some() && kept.get(&one.metadata.name) != Some(&one.archive)
+    };
+    mods.extract_if(.., is_replaced)
+        .map(|one| one.path)
+        .collect()
+}
+
+fn warn_of_skipped(folder: &Path, paths: &[String], reason: &str) {
+    if !paths.is_empty() {
+        log::warn!(
+            "{}: skipping {} {reason}: {}",
+            folder.display(),
+            counted(paths.len(), "archive"),
+            paths.join(", ")
+        );
+    }
 }
 
 /// Keeps the order of `mods`, but pulls what a mod depends on in front of it. A missing

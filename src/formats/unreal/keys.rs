@@ -17,7 +17,7 @@ pub struct Keys {
 }
 
 impl Keys {
-    /// Keeps them sorted and without repeats, so that the order in which they come means nothing.
+    /// Keeps the keys sorted and without repeats, so that the order in which they come means nothing.
     pub fn add(&mut self, more: Self) {
         for (own, more) in [
             (&mut self.whole, more.whole),
@@ -36,8 +36,8 @@ pub fn parse(text: &str) -> Result<Keys> {
     if let Some(key) = single(text) {
         keys.whole.push(key);
         keys.shortened.extend(as_text_too(unwrap_pasted(text)));
-    } else if unwrap_pasted(text).starts_with('{') {
-        keys.whole = crypto_json(unwrap_pasted(text))?;
+    } else if let Some(json) = as_json(unwrap_pasted(text)) {
+        keys.whole = crypto_json(&json)?;
     } else {
         keys = lines(unwrap_pasted(text))?;
     }
@@ -50,12 +50,12 @@ pub fn parse(text: &str) -> Result<Keys> {
 /// A key in hex or base64, the forms that nothing else is mistaken for.
 pub fn encoded(text: &str) -> Option<Key> {
     let text: String = unwrap_pasted(text).split_whitespace().collect();
-    let readings = [
+    let decodings = [
         hex::decode(without_0x(&text)).ok(),
         BASE64_STANDARD.decode(&text).ok(),
         BASE64_STANDARD_NO_PAD.decode(&text).ok(),
     ];
-    let bytes = readings
+    let bytes = decodings
         .into_iter()
         .flatten()
         .find_map(|bytes| bytes.try_into().ok());
@@ -125,18 +125,14 @@ fn lines(text: &str) -> Result<Keys> {
 
 /// The keys on one line of a key file, if it has any.
 pub fn on_line(line: &Line) -> Option<Keys> {
-    for reading in &line.readings {
-        let one = single(reading).map(|key| vec![key]);
-        if let Some(whole) = one.or_else(|| several_on_a_line(reading)) {
-            let shortened = Vec::from_iter(as_text_too(reading));
-            return Some(Keys { whole, shortened });
-        }
+    let one = single(line.value).map(|key| vec![key]);
+    if let Some(whole) = one.or_else(|| several_on_a_line(line.value)) {
+        let shortened = Vec::from_iter(as_text_too(line.value));
+        return Some(Keys { whole, shortened });
     }
-    // The first that is long enough, lest a comment make a mistyped key pass for a long text.
-    let long_text = line.readings.iter().find(|reading| reading.len() > 32)?;
     Some(Keys {
         whole: Vec::new(),
-        shortened: vec![shortened(long_text)?],
+        shortened: vec![shortened(line.value)?],
     })
 }
 
@@ -145,6 +141,14 @@ fn several_on_a_line(line: &str) -> Option<Vec<Key>> {
         .split([',', ';', ' ', '\t'])
         .filter(|word| !word.is_empty());
     words.map(encoded).collect()
+}
+
+/// The text with its comments blanked out, if it is then the start of a JSON object.
+fn as_json(text: &str) -> Option<String> {
+    let mut json = text.to_owned();
+    // Whatever stops this stops the parser too, which says where.
+    let _ = json_strip_comments::strip(&mut json);
+    (json.trim_start().starts_with('{') && json.contains('"')).then_some(json)
 }
 
 fn crypto_json(text: &str) -> Result<Vec<Key>> {
@@ -210,10 +214,10 @@ mod tests {
     }
 
     #[test]
-    fn a_text_key_may_have_a_mark_and_a_comment_may_name_a_file() {
+    fn a_text_key_in_quotes_may_have_a_mark_and_a_comment_may_name_a_file() {
         let marked = "Zq7m #t2KxW9pLr4NsY6hBj8GcU3kTn5";
         let dashed = "Zq7m-Vt2KxW9pLr4NsY6hBj8GcU3kTn5";
-        let keys = parse(&format!("{marked}\n{dashed} #from Game.exe\n")).unwrap();
+        let keys = parse(&format!("'{marked}'\n{dashed} #from Game.exe\n")).unwrap();
         assert_eq!(texts(&keys.whole), [marked, dashed]);
     }
 
@@ -247,6 +251,18 @@ mod tests {
         ] {
             assert!(parse(typo).is_err(), "{typo}");
         }
+    }
+
+    #[test]
+    fn a_json_file_may_have_comments() {
+        // In base64 this key is nearly all slashes.
+        let key = BASE64_STANDARD.encode([0xFF; 32]);
+        for comment in ["// ключ\r\n", "# mine\n", "/* of the\ngame */ "] {
+            let json = format!(r#"{comment}{{{comment}"EncryptionKey": {{"Key": "{key}"}}}}"#);
+            assert!(parse(&json).unwrap().whole == [Key([0xFF; 32])], "{json}");
+        }
+        let error = parse("// mine\n{\"EncryptionKey\" 1}").err().unwrap();
+        assert!(error.to_string().contains("not valid JSON at line 2"));
     }
 
     #[test]

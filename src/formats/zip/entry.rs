@@ -17,6 +17,7 @@ const SIZES_FOLLOW: u16 = 8;
 const IS_UTF8: u16 = 0x800;
 
 const ZIP64_TAG: u16 = 1;
+const UNICODE_PATH_TAG: u16 = 0x7075;
 /// Stands for a number that is in the Zip64 field.
 const TOO_LARGE: u64 = u32::MAX as u64;
 
@@ -97,7 +98,7 @@ impl Entry {
         u64::from(self.name_len) + u64::from(self.extra_len) + u64::from(self.comment_len)
     }
 
-    /// Takes the large numbers from those fields, and gives the name.
+    /// Reads the fields that follow the fixed part: completes the entry, and gives its name.
     pub fn read_rest<'a>(
         &mut self,
         rest: &'a [u8],
@@ -107,7 +108,7 @@ impl Entry {
         let name = rest.take(self.name_len.into())?;
         let extra = rest.take(self.extra_len.into())?;
         // Without the field, a number that looks too large means what it says.
-        if let Some(mut field) = zip64_field(extra) {
+        if let Some(mut field) = extra_field(extra, ZIP64_TAG) {
             self.has_zip64_field = true;
             for number in [&mut self.size, &mut self.stored, &mut self.offset] {
                 if *number == TOO_LARGE {
@@ -115,7 +116,10 @@ impl Entry {
                 }
             }
         }
-        Ok(self.decode(name, encoding))
+        match unicode_path(extra, name) {
+            Some(path) => Ok(path.into()),
+            None => Ok(self.decode(name, encoding)),
+        }
     }
 
     /// macOS writes UTF-8 without saying so, so the flag only overrules the user's `encoding`.
@@ -132,16 +136,58 @@ impl Entry {
     }
 }
 
+/// The name in UTF-8, which some packers add to a `stored_name` in their own code page.
+///
+/// A tool that renames the member may leave the field as it was, so it has the stored name's CRC.
+fn unicode_path<'a>(extra: &'a [u8], stored_name: &[u8]) -> Option<&'a str> {
+    let mut field = extra_field(extra, UNICODE_PATH_TAG)?;
+    let version = field.u8().ok()?;
+    let crc = field.u32().ok()?;
+    let path = str::from_utf8(field.take(field.remaining()).ok()?).ok()?;
+    let is_current = version == 1 && crc == crc32fast::hash(stored_name);
+    (is_current && !path.is_empty()).then_some(path)
+}
+
 /// Extra fields each have a tag and a length. Some writers put mere filling there instead.
-fn zip64_field(extra: &[u8]) -> Option<Cursor<'_>> {
-    let mut extra = Cursor::new(extra, "the Zip64 field of an entry");
+fn extra_field(extra: &[u8], wanted_tag: u16) -> Option<Cursor<'_>> {
+    let mut extra = Cursor::new(extra, "an extra field of a ZIP entry");
     while extra.remaining() >= 4 {
         let tag = extra.u16().ok()?;
         let len = extra.u16().ok()?;
         let field = extra.records(len.into(), 1).ok()?;
-        if tag == ZIP64_TAG {
+        if tag == wanted_tag {
             return Some(field);
         }
     }
     None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::samples::Bytes;
+
+    /// The name of an entry that is stored as `???`, and has a Unicode path.
+    fn name_with(version: u8, name_of_crc: &str, path: &[u8]) -> String {
+        let extra = Bytes::default()
+            .u16s(&[0x5455, 0, 0x7075, 5 + path.len() as u16])
+            .raw([version])
+            .u32s(&[crc32fast::hash(name_of_crc.as_bytes())])
+            .raw(path);
+        let start = Bytes::default().raw(LOCAL_SIGNATURE).zeros(22);
+        let header = start.u16s(&[3, extra.len() as u16]);
+        let mut entry = Entry::in_local_header(&header.0, 0).unwrap();
+        let rest = [b"???", &extra.0[..]].concat();
+        let encoding = Some(CodePage::Dos(866));
+        entry.read_rest(&rest, encoding).unwrap().into()
+    }
+
+    #[test]
+    fn a_unicode_path_wins_unless_it_is_stale_or_unsound() {
+        assert_eq!(name_with(1, "???", "меч".as_bytes()), "меч");
+        assert_eq!(name_with(1, "renamed", "меч".as_bytes()), "???");
+        assert_eq!(name_with(2, "???", "меч".as_bytes()), "???");
+        assert_eq!(name_with(1, "???", b"\xFF"), "???");
+        assert_eq!(name_with(1, "???", b""), "???");
+    }
 }

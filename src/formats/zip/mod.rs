@@ -4,6 +4,7 @@ mod end;
 mod entry;
 mod layout;
 mod members;
+pub mod mod_list;
 mod order;
 mod salvage;
 
@@ -47,6 +48,7 @@ impl Format for Zip {
             }
             outcome => outcome,
         };
+        members.table.paths.last_keeps_name = order::is_id_tech(&source.location.file_name());
         members.finish(outcome)
     }
 

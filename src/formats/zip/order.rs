@@ -1,154 +1,136 @@
 //! The order in which games load the ZIP archives in their folders.
 
-use std::collections::HashMap;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 
+use super::mod_list::{MOD_ORDER, ModList};
 use crate::archive::Archive;
-use crate::base::error::Result;
-use crate::base::text::counted;
-use crate::base::{names, places, text};
-use crate::formats::common::format::{Slot, path_in, path_key};
+use crate::base::names::{NaturalKey, natural_key};
+use crate::base::text::{counted, strip_suffix};
+use crate::formats::common::id_tech::{is_one_of, without_rival_mods};
+use crate::formats::common::order::{Enclosing, Slot, enclosing, path_in, path_key};
 
 /// Quake III, OpenArena, Doom 3 and Quake 4 load these folders before a mod's.
 const BASE_GAMES: [&str; 4] = ["baseq3", "baseoa", "base", "q4base"];
-/// Kingdom Come's list of the mods to load, in the folder that holds them.
-const MOD_ORDER: &str = "mod_order.txt";
 
 pub fn load_order(folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
-    // The folder's own name counts, since the user may have named `Mods` or `Levels`.
-    let own_name = places::resolve(folder);
-    let own_name = own_name.file_name().unwrap_or_default().to_string_lossy();
-    let mut paths = Vec::new();
-    for archive in archives {
-        let mut path = path_in(folder, archive);
-        path.insert(0, own_name.to_string());
-        paths.push(path);
-    }
-    if paths.iter().any(|path| is_id_tech(path)) {
-        id_tech(&paths)
+    if archives.iter().any(|archive| is_id_tech(&archive.name)) {
+        id_tech(folder, archives)
     } else {
-        cryengine(folder, &paths)
+        cryengine(folder, archives)
     }
 }
 
-fn is_id_tech(path: &[String]) -> bool {
-    let name = path.last().map_or("", String::as_str);
-    let has_extension = |extension| text::strip_suffix(name, extension).is_some();
-    has_extension(".pk3") || has_extension(".pk4")
+pub fn is_id_tech(name: &str) -> bool {
+    strip_suffix(name, ".pk3").is_some() || is_id_tech_4(name)
 }
 
-/// The engine compares names as plain text in capitals, so `pak10` comes before `pak2`.
-fn id_tech(paths: &[Vec<String>]) -> Vec<Slot> {
-    let mut order: Vec<usize> = (0..paths.len()).collect();
+fn is_id_tech_4(name: &str) -> bool {
+    strip_suffix(name, ".pk4").is_some()
+}
+
+/// The engines compare names as plain text, so `pak10` comes before `pak2`. id Tech 3 does so in
+/// capitals, which come before `_`, and id Tech 4 in small letters, which come after it.
+fn id_tech(folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
+    let pk4_files = archives
+        .iter()
+        .filter(|archive| is_id_tech_4(&archive.name));
+    let in_one_case = if pk4_files.count() > archives.len() / 2 {
+        str::to_ascii_lowercase
+    } else {
+        str::to_ascii_uppercase
+    };
+    let paths: Vec<Vec<String>> = archives
+        .iter()
+        .map(|archive| path_in(folder, archive))
+        .collect();
+    let mut order = without_rival_mods(folder, &paths, &BASE_GAMES);
     order.sort_by_cached_key(|&at| {
-        let path = &paths[at][1..];
-        let is_base = BASE_GAMES.iter().any(|base| position(path, base).is_some());
-        let capitals: Vec<String> = path.iter().map(|name| name.to_ascii_uppercase()).collect();
-        (!is_base, capitals)
+        let is_base = paths[at].iter().any(|name| is_one_of(name, &BASE_GAMES));
+        let names: Vec<String> = paths[at].iter().map(|name| in_one_case(name)).collect();
+        (!is_base, names)
     });
     Slot::in_order(order)
 }
 
-/// The game's own archives by name, and then each mod's.
-fn cryengine(folder: &Path, paths: &[Vec<String>]) -> Vec<Slot> {
-    let mut lists = ModLists::default();
+/// The stages in which a CryEngine game loads its archives. Within each, their paths decide.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    Game,
+    /// An official patch, with its number.
+    Patch(NaturalKey),
+    /// A mod, with its line in the list of mods, or 0 if there is no list.
+    Mod(usize),
+}
+
+fn cryengine(folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
+    let mut lists = HashMap::new();
     let mut ranked = Vec::new();
-    for (at, path) in paths.iter().enumerate() {
-        if let Some(rank) = lists.rank(folder, path) {
-            ranked.push((rank, path_key(path), at));
-        }
+    let mut turned_off = BTreeSet::new();
+    for (at, archive) in archives.iter().enumerate() {
+        let stage = match enclosing(folder, archive, "mods") {
+            None => patch_number(folder, archive).map_or(Stage::Game, Stage::Patch),
+            Some(Enclosing { below, .. }) if below.len() == 1 => Stage::Mod(0),
+            Some(Enclosing {
+                folder: mods,
+                below,
+            }) => {
+                let list = lists
+                    .entry(mods)
+                    .or_insert_with_key(|mods| ModList::read(mods));
+                let Some(line) = list.line_of(&below[0]) else {
+                    turned_off.insert(below[0].clone());
+                    continue;
+                };
+                Stage::Mod(line)
+            }
+        };
+        ranked.push((stage, path_key(&path_in(folder, archive)), at));
     }
-    if ranked.len() < paths.len() {
+    if !turned_off.is_empty() {
         log::warn!(
-            "{}: skipping {} of mods that {MOD_ORDER} does not name",
+            "{}: skipping {} of the mods that {MOD_ORDER} does not name: {}",
             folder.display(),
-            counted(paths.len() - ranked.len(), "archive")
+            counted(archives.len() - ranked.len(), "archive"),
+            Vec::from_iter(turned_off).join(", ")
         );
     }
     ranked.sort();
     let mut slots = Slot::in_order(ranked.into_iter().map(|(_, _, at)| at));
     for slot in &mut slots {
-        slot.under = level_folder(&paths[slot.archive]);
+        let archive = archives[slot.archive];
+        slot.under = level_folder(folder, archive).or_else(|| language_folder(folder, archive));
     }
     slots
 }
 
+/// Kingdom Come's patches have names such as `patch/patch_010300.pak`, `patch/ipl_patch_010700b.pak`
+/// and `patch/english_patch_010800.pak`. What stands before the number does not count.
+fn patch_number(folder: &Path, archive: &Archive) -> Option<NaturalKey> {
+    let [name] = &enclosing(folder, archive, "patch")?.below[..] else {
+        return None;
+    };
+    let name = name.to_ascii_lowercase();
+    let ending = name.rsplit("patch").next()?;
+    let number = ending.trim_start_matches(|c: char| !c.is_ascii_digit());
+    Some(natural_key(number))
+}
+
 /// All levels use the same names, which are relative to the level's own folder.
-fn level_folder(path: &[String]) -> Option<String> {
-    let (_, folders) = path.split_last()?;
-    let level = &folders[position(folders, "levels")?..];
-    (level.len() > 1).then(|| level.join("/"))
+fn level_folder(folder: &Path, archive: &Archive) -> Option<String> {
+    let levels = enclosing(folder, archive, "levels")?;
+    let (_, level) = levels.below.split_last()?;
+    let spelling = levels.folder.file_name()?.to_string_lossy();
+    (!level.is_empty()).then(|| format!("{spelling}/{}", level.join("/")))
 }
 
-/// Where a path last has `name`, in any case of letters.
-fn position(path: &[String], name: &str) -> Option<usize> {
-    path.iter().rposition(|own| own.eq_ignore_ascii_case(name))
-}
-
-/// For each folder of mods, the names in its list, if it has one.
-#[derive(Default)]
-struct ModLists(HashMap<PathBuf, Option<ModList>>);
-
-/// The line of each mod, by its name without case.
-type ModList = HashMap<String, usize>;
-
-impl ModLists {
-    /// 0 for an archive of the game's own, more for a mod's, and `None` if the mod is not loaded.
-    fn rank(&mut self, folder: &Path, path: &[String]) -> Option<usize> {
-        let Some(at) = position(path, "mods") else {
-            return Some(0);
-        };
-        let [mod_name, _, ..] = &path[at + 1..] else {
-            return Some(1);
-        };
-        let mods = folder.join(path[1..at + 1].join("/"));
-        let list = self.0.entry(mods).or_insert_with_key(|mods| {
-            read_mod_list(mods).unwrap_or_else(|error| {
-                log::warn!("{error}; all mods are loaded, in the order of their names");
-                None
-            })
-        });
-        let Some(list) = list else {
-            return Some(1);
-        };
-        list.get(&String::from_iter(names::fold(mod_name))).copied()
-    }
-}
-
-fn read_mod_list(mods: &Path) -> Result<Option<ModList>> {
-    for entry in fs::read_dir(mods)? {
-        let entry = entry?;
-        if entry.file_name().eq_ignore_ascii_case(MOD_ORDER) {
-            let path = entry.path();
-            let list = text::read_file(&path).map_err(|error| error.about(path.display()))?;
-            return Ok(Some(parse_mod_list(&list)));
-        }
-    }
-    Ok(None)
-}
-
-/// The game takes a line whole, so a `#` in it is part of the folder's name.
-fn parse_mod_list(text: &str) -> ModList {
-    let mut list = ModList::new();
-    for line in text::meaningful_lines(text) {
-        if let Some(name) = line.readings.last() {
-            let name = names::fold(name).collect();
-            list.entry(name).or_insert(line.number);
-        }
-    }
-    list
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_mods_name_may_have_a_mark_and_its_first_line_counts() {
-        let list = parse_mod_list("#off\r\nHorse #2\r\nb # note\r\nB\r\n");
-        let line_of = |name| list.get(&String::from_iter(names::fold(name))).copied();
-        let lines = ["horse #2", "b", "Horse", "off"].map(line_of);
-        assert_eq!(lines, [Some(2), Some(3), None, None]);
-    }
+/// All languages use the same names too. An archive's name starts with its language, as in
+/// `English_xml.pak`, `english-part0.pak` and `IPL_English.pak`.
+fn language_folder(folder: &Path, archive: &Archive) -> Option<String> {
+    let localization = enclosing(folder, archive, "localization")?;
+    let name = localization.below.last()?.to_ascii_lowercase();
+    let name = name.strip_prefix("ipl_").unwrap_or(&name);
+    let language = name.split(['_', '-', '.']).next()?;
+    let (initial, rest) = language.split_at_checked(1)?;
+    Some(format!("Localization/{}{rest}", initial.to_uppercase()))
 }

@@ -121,7 +121,7 @@ impl Guard {
             let range = pin.bytes_of(run[0], run[run.len() - 1]);
             let request = |range: &Range<u64>| self.request_from(suspect, range);
             // The caller tries again with a new reply, which may need no comparison.
-            let retries = Retries::new(Patience::BRIEF, &network.client.link);
+            let retries = Retries::new(Patience::NESTED, &network.client.link);
             let mut transfer = Transfer::new(range, retries, request);
             for index in run {
                 let block = transfer.next(pin.block_len(*index))?;
@@ -151,9 +151,13 @@ impl Guard {
     fn request_from(&self, suspect: &Suspect, range: &Range<u64>) -> Result<Part, Failure> {
         let client = &suspect.network.client;
         let mut strangers = HashSet::new();
-        for _ in 0..MOST_TRIES {
+        for tries in 1..=MOST_TRIES {
             let part = suspect.route.request(client, range, &suspect.pin.version)?;
-            if part.version == *suspect.version {
+            // Some servers weaken or drop a validator by the range that is asked for, so the
+            // suspect's very marks may never come with this range.
+            if part.version.is_weakly_equal(suspect.version)
+                || (tries == MOST_TRIES && part.version.is_compatible(suspect.version))
+            {
                 return Ok(part);
             }
             if self.verdict(&part.version).is_some() {

@@ -86,17 +86,25 @@ fn tls_error(error: &ureq::Error) -> Option<&rustls::Error> {
 pub struct Patience {
     attempts: u32,
     time: Duration,
+    /// Whether the request is part of an attempt that has retries of its own.
+    is_nested: bool,
 }
 
 impl Patience {
     pub const FULL: Self = Self {
         attempts: 6,
         time: Duration::from_secs(60),
+        is_nested: false,
     };
     /// For a request whose caller has another way to go on.
     pub const BRIEF: Self = Self {
         attempts: 2,
         time: Duration::from_secs(10),
+        is_nested: false,
+    };
+    pub const NESTED: Self = Self {
+        is_nested: true,
+        ..Self::BRIEF
     };
 }
 
@@ -178,6 +186,9 @@ impl<'a> Retries<'a> {
         // The next attempt may take as long as this one did.
         let is_out_of_time = self.lost.saturating_add(silence) >= self.patience.time;
         if is_out_of_time || self.failures >= self.patience.attempts {
+            if self.patience.is_nested {
+                fail!(Unreachable, "{cause}");
+            }
             let attempts = counted(self.failures, "attempt");
             fail!(Unreachable, "{cause} (gave up after {attempts})");
         }

@@ -40,6 +40,25 @@ impl Version {
         }
     }
 
+    /// Whether the two differ at most in that one of them calls the ETag weak.
+    pub fn is_weakly_equal(&self, other: &Self) -> bool {
+        self.is_compatible(other)
+            && self.tag() == other.tag()
+            && self.last_modified == other.last_modified
+    }
+
+    /// Whether the two differ at most in that, and in a validator that one of them lacks.
+    pub fn is_compatible(&self, other: &Self) -> bool {
+        let differ = |a: Option<&str>, b: Option<&str>| a.zip(b).is_some_and(|(a, b)| a != b);
+        self.place == other.place
+            && self.len == other.len
+            && !differ(self.tag(), other.tag())
+            && !differ(
+                self.last_modified.as_deref(),
+                other.last_modified.as_deref(),
+            )
+    }
+
     /// The ETag without the `W/` that marks it as weak.
     fn tag(&self) -> Option<&str> {
         let etag = self.etag.as_deref()?;

@@ -5,6 +5,7 @@ use super::container::{ChunkIds, Container};
 use super::container_header::ContainerHeader;
 use crate::archive::Archive;
 use crate::base::error::{Error, Result, fail};
+use crate::base::limits;
 use crate::base::threads;
 use crate::formats::Files;
 use crate::source::remote::SIDE_BY_SIDE;
@@ -196,6 +197,8 @@ fn read_header(archive: &Archive, member: u32) -> Result<ContainerHeader> {
             "the container header is past the limit of 512 MiB"
         );
     }
+    let stored = archive.member(member).stored;
+    limits::check_table_expansion("the container header", stored, size)?;
     let mut bytes = Vec::new();
     // A piece at a time, so that the header is not in memory twice.
     while (bytes.len() as u64) < size {

@@ -1,0 +1,126 @@
+//! What the load order needs of Larian's XML: a module's `meta.lsx`, and `modsettings.lsx`.
+//!
+//! Both are trees of `<node id="...">`, each with values in `<attribute id="..." value="..."/>`.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+
+use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
+
+use crate::base::error::{Error, Result, error, fail};
+
+/// The values of a node that tell a module. They are in lower case, or empty if the node lacks them.
+#[derive(Debug, Default, PartialEq)]
+pub struct Module {
+    pub uuid: String,
+    pub folder: String,
+}
+
+/// The module that a `meta.lsx` describes.
+pub fn own_module(meta: &str) -> Result<Module> {
+    let mut nodes = nodes(meta)?.into_iter();
+    match nodes.find(|(id, module)| id == "ModuleInfo" && !module.uuid.is_empty()) {
+        Some((_, module)) => Ok(module),
+        None => fail!(Damaged, "it has no ModuleInfo with a UUID"),
+    }
+}
+
+/// The modules that a `modsettings.lsx` turns on, from the first that is loaded to the last.
+pub fn enabled_modules(settings: &str) -> Result<Vec<Module>> {
+    let nodes = nodes(settings)?;
+    if !nodes.iter().any(|(id, _)| id == "Mods") {
+        fail!(Damaged, "it has no list of mods");
+    }
+    let mut enabled = Vec::new();
+    // Older games keep the order in a second list, `ModOrder`, which leaves out their own modules.
+    let mut places = HashMap::new();
+    for (place, (id, module)) in nodes.into_iter().enumerate() {
+        if id == "ModuleShortDesc" {
+            enabled.push(module);
+        } else if id == "Module" {
+            places.insert(module.uuid, place);
+        }
+    }
+    enabled.sort_by_key(|module| places.get(&module.uuid));
+    Ok(enabled)
+}
+
+/// Every node's id and values, in the order in which the nodes end.
+fn nodes(text: &str) -> Result<Vec<(String, Module)>> {
+    let mut reader = Reader::from_str(text);
+    reader.config_mut().expand_empty_elements = true;
+    let mut open = Vec::new();
+    let mut closed = Vec::new();
+    loop {
+        match reader.read_event().map_err(not_xml)? {
+            Event::Start(tag) if tag.name().0 == "node" => {
+                open.push((attribute(&tag, "id")?, Module::default()));
+            }
+            Event::Start(tag) if tag.name().0 == "attribute" => {
+                let field = match (open.last_mut(), attribute(&tag, "id")?.as_str()) {
+                    (Some((_, module)), "UUID") => &mut module.uuid,
+                    (Some((_, module)), "Folder") => &mut module.folder,
+                    _ => continue,
+                };
+                *field = attribute(&tag, "value")?.to_lowercase();
+            }
+            Event::End(tag) if tag.name().0 == "node" => closed.extend(open.pop()),
+            Event::Eof if open.is_empty() => return Ok(closed),
+            Event::Eof => return Err(not_xml("it ends inside a node")),
+            _ => {}
+        }
+    }
+}
+
+/// An attribute that is missing counts as empty.
+fn attribute(tag: &BytesStart, name: &str) -> Result<String> {
+    let Some(attribute) = tag.try_get_attribute(name).map_err(not_xml)? else {
+        return Ok(String::new());
+    };
+    let value = attribute.normalized_value(XmlVersion::Implicit1_0);
+    Ok(value.map_err(not_xml)?.trim().to_owned())
+}
+
+fn not_xml(cause: impl Display) -> Error {
+    error!(Damaged, "it is not valid XML: {cause}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::samples::larian_modules::{meta, settings};
+    use crate::{fuzzing, mutation};
+
+    fn uuids(settings: &str) -> Vec<String> {
+        let modules = enabled_modules(settings).unwrap();
+        modules.into_iter().map(|module| module.uuid).collect()
+    }
+
+    #[test]
+    fn a_module_is_not_taken_for_one_that_it_needs() {
+        assert_eq!(own_module(&meta("AB-12")).unwrap().uuid, "ab-12");
+        assert!(own_module(&settings(&["a"], &[])).is_err());
+    }
+
+    #[test]
+    fn the_second_list_gives_the_order_but_turns_nothing_on() {
+        assert_eq!(uuids(&settings(&["b", "a"], &[])), ["b", "a"]);
+        let old = settings(&["b", "a", "game"], &["a", "off", "b"]);
+        assert_eq!(uuids(&old), ["game", "a", "b"]);
+    }
+
+    #[test]
+    fn settings_that_are_cut_short_are_not_taken_for_a_shorter_list() {
+        let whole = settings(&["a", "b"], &[]);
+        for len in 0..whole.rfind("</node>").unwrap() {
+            assert!(enabled_modules(&whole[..len]).is_err(), "{len}");
+        }
+    }
+
+    #[test]
+    fn withstands_mutations() {
+        let samples = [settings(&["a"], &["a"]).into(), meta("a").into()];
+        mutation::withstands("lsx", fuzzing::lsx, &samples);
+    }
+}

@@ -1,4 +1,6 @@
-//! One method for each call of the kernel. Quick work is done in place, and slow work gets a thread.
+//! Answers the kernel's calls from the volume, with one method for each call.
+//!
+//! Quick work is done on the thread that received the call, and slow work on another.
 
 use std::ffi::OsStr;
 use std::io;
@@ -10,10 +12,9 @@ use fuser::{
     ReplyStatfs, Request, RequestId,
 };
 
-use super::Options;
 use super::metadata::{DirEntry, Metadata, SECTOR, Totals};
-use super::own_mount::OwnMount;
-use super::read_ahead::ReadAhead;
+use super::options::Options;
+use super::read_ahead::{OwnMount, ReadAhead};
 use super::reply;
 use super::slow_requests::SlowRequests;
 use crate::base::error::Result;
@@ -26,6 +27,7 @@ pub struct Adapter {
     options: Options,
     slow_requests: SlowRequests,
     read_ahead: ReadAhead,
+    /// The features that the kernel offers.
     kernel: InitFlags,
     totals: OnceLock<Totals>,
 }
@@ -154,7 +156,7 @@ impl Filesystem for Adapter {
         reply.opened(FileHandle(0), FopenFlags::FOPEN_KEEP_CACHE);
     }
 
-    /// The same, for listings.
+    /// ENOSYS tells the kernel never to make this call again either, and to keep listings.
     fn opendir(&self, _: &Request, _: INodeNo, _: OpenFlags, reply: ReplyOpen) {
         if self.kernel.contains(InitFlags::FUSE_NO_OPENDIR_SUPPORT) {
             return reply.error(Errno::ENOSYS);
@@ -229,7 +231,7 @@ impl Adapter {
     }
 }
 
-/// A view's size takes reading its original.
+/// A view's attributes are slow to get, since its size is known only from reading its original.
 fn is_view(inode: Inode) -> bool {
     let (Inode::Listed(item) | Inode::Link(item)) = inode;
     matches!(item, Item::View(_))

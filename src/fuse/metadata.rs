@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use fuser::{FileAttr, FileType, INodeNo};
 
-use super::Options;
+use super::options::Options;
 use crate::base::error::Result;
 use crate::volume::{Attributes, Inode, Item, Kind, Volume};
 
@@ -39,7 +39,7 @@ pub const MISSING: FileAttr = FileAttr {
 pub struct DirEntry {
     pub name: String,
     pub attr: FileAttr,
-    /// The position at which the listing goes on after it.
+    /// The position at which the listing goes on after this entry.
     pub next: u64,
 }
 
@@ -64,13 +64,13 @@ impl Metadata {
         self.volume.inode(number.0 & !UNDER_OVERLAY)
     }
 
-    /// `None` for a view that turns out not to exist.
+    /// Gives `None` for a view that turns out not to exist.
     pub fn attr(&self, inode: Inode) -> Result<Option<FileAttr>> {
         let attributes = self.volume.attributes(inode)?;
         Ok(attributes.map(|attributes| self.file_attr(&attributes)))
     }
 
-    /// What follows `position` in a folder. The kernel takes an empty list for the end.
+    /// Lists what follows `position` in a folder. The kernel takes an empty list for the end.
     pub fn list(&self, folder: Item, position: u64, most: usize) -> Result<Vec<DirEntry>> {
         let mut entries = Vec::new();
         let dots = [(1, ".", folder), (2, "..", self.volume.parent(folder))];

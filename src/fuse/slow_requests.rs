@@ -6,19 +6,20 @@ use std::time::Duration;
 
 use fuser::{Request, RequestId};
 
-use super::ahead_thread::Delay;
+use super::read_ahead::Delay;
 use crate::base::pool::Pool;
 use crate::base::threads::{catch_panic, lock};
 
-/// More than the kernel has reads outstanding, so that stalled downloads cannot use them all.
-const MOST_THREADS: usize = 2048;
+/// There may be more threads than the kernel has reads outstanding, so that stalled downloads
+/// cannot use them all.
+const MAX_THREADS: usize = 2048;
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
 
 /// A request that has no answer yet.
 struct Pending {
-    /// The thread that made it.
+    /// The id of the thread that made the request.
     thread: u32,
-    /// Its reply, of whatever type. One that is dropped answers EIO.
+    /// The reply, whose type depends on the call. Dropping it answers EIO.
     reply: Box<dyn std::any::Any + Send>,
 }
 
@@ -30,7 +31,7 @@ pub struct SlowRequests {
 impl SlowRequests {
     pub fn new() -> Self {
         Self {
-            pool: Pool::new("slow-request", MOST_THREADS),
+            pool: Pool::new("slow-request", MAX_THREADS),
             pending: Arc::default(),
         }
     }
@@ -56,7 +57,7 @@ impl SlowRequests {
                 delay.wait();
             }
             let result = catch_panic(work);
-            // It is gone if its program was killed meanwhile.
+            // The request is gone if its program was killed meanwhile.
             let waiting = lock(&pending).remove(&id);
             if let (Some(result), Some(waiting)) = (result, waiting)
                 && let Ok(reply) = waiting.reply.downcast()

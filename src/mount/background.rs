@@ -11,7 +11,8 @@ use nix::sys::wait::waitpid;
 use nix::unistd::{ForkResult, close, dup2_stderr, dup2_stdin, dup2_stdout, fork, setsid};
 use serde::{Deserialize, Serialize};
 
-use super::{Request, run};
+use super::daemon::run;
+use super::request::Request;
 use crate::base::error::{Error, Kind};
 use crate::base::process;
 
@@ -20,12 +21,12 @@ use crate::base::process;
 pub struct Log {
     /// Gives the warnings that this process has logged so far.
     pub warnings: fn() -> Vec<String>,
-    /// Called when the daemon lets go of the terminal.
+    /// Is called when the daemon lets go of the terminal.
     pub leave_terminal: fn(),
 }
 
 pub struct Started {
-    /// The mount point.
+    /// The mount point, or why there is no mount.
     pub outcome: Result<PathBuf>,
     /// The daemon has written these to standard error already.
     pub warnings: Vec<String>,
@@ -38,7 +39,7 @@ struct Report {
     warnings: Vec<String>,
 }
 
-/// This forks, so it must be called before any thread is started.
+/// Starts the daemon, and waits for its report. This forks, so it must be called before any thread is started.
 pub fn start(request: &Request, log: Log) -> Started {
     match fork_and_wait(request, log) {
         Ok(report) => Started {
@@ -74,10 +75,10 @@ fn fork_and_wait(request: &Request, log: Log) -> Result<Report> {
     Ok(report)
 }
 
-/// Gives the exit status.
+/// Runs in the child until the mount has ended, and gives the exit status.
 fn be_daemon(request: &Request, pipe: PipeWriter, inherited: &[RawFd], log: Log) -> i32 {
     let mut pipe = Some(pipe);
-    // Until then the daemon shares the terminal, so that its warnings show and Ctrl-C stops it.
+    // Until the mount is ready, the daemon shares the terminal, so that its warnings show and Ctrl-C stops it.
     let ready = |point: &Path| {
         leave_caller(inherited)?;
         (log.leave_terminal)();
@@ -104,7 +105,7 @@ fn report(mut pipe: PipeWriter, outcome: Result<OsString, Error>, log: Log) -> i
     pipe.write_all(&serde_json::to_vec(&report)?)
 }
 
-/// One error with the whole message of a chain, and the kind of its cause.
+/// Makes one error with the whole message of a chain, and the kind of its cause.
 fn flatten(error: &anyhow::Error) -> Error {
     let mut flat = Error::new(Kind::Io, format!("{error:#}"));
     if let Some(cause) = error

@@ -37,7 +37,7 @@ pub fn run(request: &Request, ready: impl FnOnce(&Path) -> Result<()>) -> Result
     }
     let volume = request.open(sources, &mut record)?;
 
-    // Only now, so that archives that cannot be read leave the old mount as it is.
+    // The old mount goes only now, so that it stays if the archives cannot be read.
     if request.reuse == Reuse::Replace
         && let Some(point) = unmount_replaced(request, &record)?
     {
@@ -84,7 +84,7 @@ fn unmount_replaced(request: &Request, wanted: &Record) -> Result<Option<PathBuf
     // Programs may go on reading from the old mount. But if they could still save in it, it
     // would keep its folder of changes from the new one.
     let is_writable = Record::of(&old).is_some_and(|record| record.changes.is_some());
-    // As plain words, since the remedy for a busy mount is not on offer here.
+    // The error becomes plain text, so that it does not get the advice to use `--lazy`.
     unmount::unmount(&old, !is_writable).map_err(|cause| anyhow!("cannot replace {cause:#}"))?;
     Ok(Some(old.point))
 }

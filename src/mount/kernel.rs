@@ -2,15 +2,15 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
-use std::{env, io};
 
 use anyhow::{Context, Result, anyhow, bail};
 use nix::errno::Errno;
 use nix::mount::{MntFlags, MsFlags, umount2};
-use nix::unistd::{AccessFlags, access, geteuid};
+use nix::unistd::geteuid;
 
 use super::table::Mount;
 use crate::fuse::{self, Session};
@@ -19,7 +19,7 @@ use crate::volume::Volume;
 const NO_FUSERMOUNT: &str =
     "fusermount3 is missing; install the fuse3 package, as in `sudo apt install fuse3`";
 
-/// `source` is what the mount table will show.
+/// Mounts `volume`. The mount table will show `source` as what is mounted.
 pub fn mount(
     volume: Arc<Volume>,
     point: &Path,
@@ -85,7 +85,7 @@ pub fn forbid_following_links(point: &Path, options: fuse::Options, is_writable:
 
 pub enum Unmounted {
     Yes,
-    /// It may only be busy, so another try is worthwhile. The reason is for people.
+    /// The mount may only be busy, so another try is worthwhile. The reason is for people.
     No {
         reason: String,
     },
@@ -126,7 +126,7 @@ pub fn detach(mount: &Mount) -> Result<()> {
     }
 }
 
-/// Gives what fusermount3 printed.
+/// Asks fusermount3 to unmount, and gives what it printed.
 fn run_fusermount(point: &Path, lazy: bool) -> Result<String> {
     let output = Command::new(fusermount().context(NO_FUSERMOUNT)?)
         .arg(if lazy { "-uz" } else { "-u" })
@@ -144,11 +144,6 @@ fn fusermount() -> Option<PathBuf> {
 
 /// Looks in the system's folders too, since mount(8) passes no `PATH` on.
 pub fn find_program(name: &str) -> Option<PathBuf> {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let mut folders: Vec<PathBuf> = env::split_paths(&path).collect();
-    folders.extend(["/bin".into(), "/sbin".into()]);
-    folders
-        .iter()
-        .filter_map(|folder| std::path::absolute(folder.join(name)).ok())
-        .find(|program| program.is_file() && access(program, AccessFlags::X_OK).is_ok())
+    let in_system_folders = |_| which::which_in(name, Some("/bin:/sbin"), "/");
+    which::which(name).or_else(in_system_folders).ok()
 }

@@ -24,8 +24,8 @@ pub fn is_mountpoint_argument(argument: &OsStr) -> Result<bool> {
         _ => return Ok(false),
     };
     let resolved = places::resolve(path);
-    // One look at the folder and then the table, so that a mount that starts or ends meanwhile
-    // is seen by one of them.
+    // The folder is looked at before the mount table, so that one of the two shows a mount that
+    // starts or ends meanwhile.
     let is_free = match fs::read_dir(&resolved) {
         Ok(mut entries) => entries.next().is_none(),
         Err(cause) => {
@@ -36,7 +36,7 @@ pub fn is_mountpoint_argument(argument: &OsStr) -> Result<bool> {
     Ok(is_free || table::at(&resolved)?.is_some_and(|mount| mount.is_pakfs))
 }
 
-/// Where mounts go that were given no place.
+/// Gives the folder for the mounts that were given no mount point.
 pub(super) fn default_folder() -> io::Result<PathBuf> {
     Ok(places::resolve(&places::home()?.join("Paks")))
 }
@@ -63,7 +63,7 @@ pub(super) fn choose(
     Ok(point)
 }
 
-/// `~/Paks/STEM`, numbered if that is taken.
+/// Gives `~/Paks/STEM`, numbered if that is taken.
 fn first_free(stem: &str, records: &Records) -> Result<PathBuf> {
     let folder = default_folder()?;
     let mut point = folder.join(stem);
@@ -102,7 +102,7 @@ fn check_unoccupied(point: &Path, records: &Records) -> Result<()> {
     Ok(())
 }
 
-/// The daemon would wait on its own mount for good.
+/// Refuses a mount point above the daemon's own files, since it would wait on itself for good.
 fn check_covers_nothing_needed(point: &Path) -> Result<()> {
     for folder in [records::folder(), disk::location()].into_iter().flatten() {
         let folder = places::resolve(&folder);
@@ -132,7 +132,7 @@ pub(super) fn clear_dead_mounts(point: &Path, records: &Records) -> Result<Optio
     Ok(None)
 }
 
-/// Those of `point` and the folders above it that exist only for mounts, deepest first.
+/// Gives the folders from `point` upwards that exist only for mounts, deepest first.
 pub(super) fn folders_to_remove_later(point: &Path, records: &Records) -> Vec<OsString> {
     let missing = places::missing_folders(point);
     let mut for_mounts: Vec<OsString> = missing.into_iter().map(OsString::from).collect();

@@ -21,7 +21,7 @@ use crate::base::{draft, places, process, text};
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Record {
     pub point: OsString,
-    /// As the mount table has it. Empty until the mount exists.
+    /// The mount's device, as the mount table has it. It is empty until the mount exists.
     pub device: String,
     pub pid: u32,
     /// The ARCHIVE arguments.
@@ -46,7 +46,7 @@ pub struct Record {
 type FolderStamp = (u64, i64, i64);
 
 impl Record {
-    /// `None` if it was mounted under another `XDG_RUNTIME_DIR`.
+    /// Gives `None` for a mount that was made under another `XDG_RUNTIME_DIR`.
     pub fn of(mount: &Mount) -> Option<Self> {
         Self::at(&mount.point).filter(|record| record.describes(mount))
     }
@@ -99,7 +99,7 @@ impl Record {
             return;
         }
         for folder in &self.created {
-            // One that is not empty stays, and so do those above it.
+            // A folder that is not empty stays, and so do those above it.
             let _ = fs::remove_dir(folder);
         }
     }

@@ -1,4 +1,4 @@
-//! What is to be mounted, and whether a mount that exists has to do with it.
+//! What is to be mounted, and whether an existing mount can serve for it or is to be replaced.
 
 use std::path::PathBuf;
 
@@ -15,7 +15,7 @@ use crate::volume::{self, Argument, Sources, Volume};
 
 pub struct Request {
     pub arguments: Vec<Argument>,
-    /// `None` for a folder in `~/Paks`.
+    /// Without a mount point, a folder in `~/Paks` is chosen.
     pub mountpoint: Option<PathBuf>,
     /// Makes the mount writable. What is saved in it goes to this folder.
     pub changes: Option<PathBuf>,
@@ -28,16 +28,16 @@ pub struct Request {
 /// What becomes of a mount of the same archives that exists already.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reuse {
-    /// It will do if it has the same options.
+    /// The existing mount is used if it has the same options.
     SameOptions,
-    /// It will do if it has views, whatever its other options.
+    /// The existing mount is used if it has views, whatever its other options.
     AnyWithViews,
     /// A fresh mount takes its place.
     Replace,
 }
 
 impl Request {
-    /// The record of a mount that has no place yet.
+    /// Makes the record for this request, which has no mount point yet.
     pub(super) fn record(&self, sources: &Sources) -> Record {
         let arguments = self.arguments.iter().map(|argument| &argument.location);
         let changes = self.changes.as_deref().map(places::resolve);
@@ -101,7 +101,7 @@ impl Request {
         Ok(volume)
     }
 
-    /// The place of a live mount that is just what was asked for.
+    /// Finds the mount point of a live mount that is just what was asked for.
     pub(super) fn find_existing(&self, wanted: &Record) -> Result<Option<PathBuf>> {
         let point = self.mountpoint.as_deref().map(places::resolve);
         for mount in table::own_mounts()? {
@@ -121,7 +121,7 @@ impl Request {
         Ok(None)
     }
 
-    /// The mount whose place a fresh one should take.
+    /// Finds the mount whose place a fresh one should take.
     pub(super) fn find_replaced(&self, wanted: &Record) -> Result<Option<Mount>> {
         if let Some(point) = &self.mountpoint {
             let mount = table::at(&places::resolve(point))?;
@@ -160,7 +160,7 @@ struct Likeness {
 }
 
 impl Likeness {
-    /// `None` for a mount of something else.
+    /// Gives `None` if the existing mount is of other archives.
     fn of(existing: &Record, wanted: &Record) -> Option<Self> {
         let same_changes = existing.changes == wanted.changes;
         let holds_the_folder = same_changes && wanted.changes.is_some();

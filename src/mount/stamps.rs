@@ -54,7 +54,7 @@ impl Stamps {
         stamps
     }
 
-    /// A file that has a stamp already keeps that.
+    /// Stamps more files. A file that has a stamp already keeps it.
     pub fn add<'a>(&mut self, paths: impl IntoIterator<Item = &'a Path>) {
         let mut known = self.known_files();
         // Links stay unresolved, so that pointing one elsewhere counts as a change.
@@ -100,7 +100,7 @@ impl Stamps {
             let Ok(file) = fs::metadata(path) else {
                 continue;
             };
-            // An older one was there when the mount was made, and was passed over.
+            // An older archive was there when the mount was made, and was passed over.
             if (file.ctime(), file.ctime_nsec()) > self.taken_at {
                 return true;
             }

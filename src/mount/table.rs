@@ -20,7 +20,7 @@ use crate::fuse::SUBTYPE;
 #[derive(Clone)]
 pub struct Mount {
     pub(super) point: PathBuf,
-    /// For a read-only mount of ours, the first ARCHIVE argument.
+    /// What is mounted. For a mount of ours, that is the first ARCHIVE argument.
     pub(super) source: String,
     /// Tells this mount from another at the same place.
     pub(super) device: String,
@@ -30,7 +30,7 @@ pub struct Mount {
 }
 
 impl Mount {
-    /// Asks the daemon. Unlike a look at its process, this waits for one that is just dying.
+    /// Whether the daemon answers. Unlike a look at its process, this waits for one that is just dying.
     pub(super) fn is_alive(&self) -> bool {
         // A daemon that does not answer is stopped or busy, but still alive.
         const LONGEST_WAIT: Duration = Duration::from_secs(2);
@@ -74,7 +74,7 @@ pub fn own_mounts() -> Result<Vec<Mount>> {
     Ok(mounts)
 }
 
-/// One line, as proc_pid_mountinfo(5) describes it.
+/// Parses one line, as proc_pid_mountinfo(5) describes it.
 fn parse(line: &[u8]) -> Option<Mount> {
     let fields: Vec<&[u8]> = line.split(|&byte| byte == b' ').collect();
     let [_id, _parent, device, root, point, rest @ ..] = &fields[..] else {

@@ -16,7 +16,7 @@ use crate::base::{places, process};
 use crate::source::Location;
 use crate::volume::Argument;
 
-/// Desktops probe a new mount for about this long.
+/// A busy mount is tried again for this long, which is about how long desktops probe a new one.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 
 /// The mounts that a mount point, an ARCHIVE, or the name of a folder in `~/Paks` stands for.
@@ -88,7 +88,7 @@ pub fn unmount(mount: &Mount, lazy: bool) -> Result<()> {
         }
         thread::sleep(Duration::from_millis(50));
     }
-    // So that a script may go on to delete the archive, or to unmount the disk that it is on.
+    // The daemon closes the archives when it ends. A script may then go on to delete the archive, or to unmount the disk that it is on.
     if !lazy && let Some(record) = &record {
         wait_for_end(record.pid);
     }

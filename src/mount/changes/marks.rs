@@ -1,18 +1,15 @@
 //! The marks by which fuse-overlayfs and overlayfs note a deletion in their upper folder.
 
-use std::ffi::{CStr, CString};
 use std::fs::Metadata;
-use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 
 const WHITEOUT_PREFIX: &str = ".wh.";
 const OPAQUE_NAMES: [&str; 2] = [".wh..wh..opq", ".wh..opq"];
-const OPAQUE_ATTRIBUTES: [&CStr; 3] = [
-    c"user.fuseoverlayfs.opaque",
-    c"user.overlay.opaque",
-    c"trusted.overlay.opaque",
+const OPAQUE_ATTRIBUTES: [&str; 3] = [
+    "user.fuseoverlayfs.opaque",
+    "user.overlay.opaque",
+    "trusted.overlay.opaque",
 ];
 
 pub enum Mark<'a> {
@@ -49,25 +46,14 @@ pub fn whiteout_file(name: &str) -> String {
     format!("{WHITEOUT_PREFIX}{name}")
 }
 
-/// The other form of [`Mark::Opaque`].
+/// Whether a folder has the other form of [`Mark::Opaque`], an extended attribute.
 pub fn has_opaque_attribute(folder: &Path) -> bool {
-    let Ok(folder) = CString::new(folder.as_os_str().as_bytes()) else {
-        return false;
-    };
-    OPAQUE_ATTRIBUTES.iter().any(|attribute| {
-        let mut value = 0_u8;
-        let buffer = (&raw mut value).cast();
-        // SAFETY: both strings end in NUL, and `buffer` has room for the one byte that is asked for.
-        let len = unsafe { libc::getxattr(folder.as_ptr(), attribute.as_ptr(), buffer, 1) };
-        len == 1 && value == b'y'
-    })
+    let is_set = |name| matches!(xattr::get(folder, name), Ok(Some(value)) if value == b"y");
+    OPAQUE_ATTRIBUTES.into_iter().any(is_set)
 }
 
-pub fn remove_opaque_attributes(folder: &Path) -> io::Result<()> {
-    let folder = CString::new(folder.as_os_str().as_bytes())?;
-    for attribute in OPAQUE_ATTRIBUTES {
-        // SAFETY: both arguments are C strings that outlive the call.
-        unsafe { libc::lremovexattr(folder.as_ptr(), attribute.as_ptr()) };
+pub fn remove_opaque_attributes(folder: &Path) {
+    for name in OPAQUE_ATTRIBUTES {
+        let _ = xattr::remove(folder, name);
     }
-    Ok(())
 }

@@ -79,7 +79,7 @@ impl Tidier<'_> {
                 if (self.spelling)(folder).is_some() {
                     return Ok(());
                 }
-                marks::remove_opaque_attributes(&self.top.join(folder))?;
+                marks::remove_opaque_attributes(&self.top.join(folder));
             }
             Mark::Whiteout(deleted) => {
                 // Otherwise it was an editor's temporary file, or our link for another spelling.

@@ -24,13 +24,13 @@ const BYTES_PER_CALL: u64 = 128 << 10;
 /// How long the detached mount is kept for the next batch, and so how long a daemon may outlive
 /// its mount.
 const KEEP_DETACHED_FOR: Duration = Duration::from_millis(10);
-/// The thread may itself be waiting for a lock that the delayed request has.
+/// A delay needs an end, since the thread may be waiting for a lock that the delayed request holds.
 const LONGEST_DELAY: Duration = Duration::from_secs(1);
-const MOST_QUEUED_BATCHES: usize = 2;
+const MAX_QUEUED_BATCHES: usize = 2;
 
-/// Paths start at the top of the mount.
+/// Something for the kernel to read ahead. Its paths start at the top of the mount.
 pub enum Task {
-    /// Files of one folder, as names and sizes.
+    /// Reads files of one folder, which are given as names and sizes.
     Read {
         folder: PathBuf,
         files: Vec<(String, u64)>,
@@ -46,7 +46,7 @@ struct Batch {
     end_of_delay: Sender<()>,
 }
 
-/// Lasts for as long as a batch makes the mount busy, and the request that set the batch off is
+/// A delay lasts for as long as a batch makes the mount busy. The request that started the batch is
 /// answered only afterwards. A script could otherwise finish reading, run `umount`, and be refused.
 pub struct Delay(Receiver<()>);
 
@@ -70,7 +70,7 @@ struct Shared {
 
 impl AheadThread {
     pub fn start(mount: Arc<OwnMount>) -> Self {
-        let (sender, batches) = sync_channel(MOST_QUEUED_BATCHES);
+        let (sender, batches) = sync_channel(MAX_QUEUED_BATCHES);
         let shared = Arc::<Shared>::default();
         let worker = Worker {
             mount,
@@ -160,7 +160,7 @@ impl Worker {
 }
 
 impl Task {
-    /// A failure is left for the reader to meet.
+    /// Failures are ignored, since the reader will get the same error when it gets there.
     fn run(&self, top: &File) {
         let _ = match self {
             Self::Read { folder, files } => read_files(top, folder, files),
@@ -179,7 +179,10 @@ fn read_files(top: &File, folder: &Path, files: &[(String, u64)]) -> nix::Result
     let flags = OFlag::O_RDONLY | OFlag::O_NONBLOCK | OFlag::O_NOFOLLOW;
     let advice = PosixFadviseAdvice::POSIX_FADV_WILLNEED;
     for (name, size) in files {
-        let file = openat(&folder, name.as_str(), flags, Mode::empty())?;
+        // In a writable mount, the file may have been deleted.
+        let Ok(file) = openat(&folder, name.as_str(), flags, Mode::empty()) else {
+            continue;
+        };
         for offset in (0..*size).step_by(BYTES_PER_CALL as usize) {
             posix_fadvise(&file, offset as _, BYTES_PER_CALL as _, advice)?;
         }

@@ -1,4 +1,9 @@
 //! The daemon's ways into its own mount.
+//!
+//! An open file makes a mount busy, so that `umount` fails. To avoid that, a short-lived child
+//! process takes a mount namespace of its own, which holds a copy of the mount, and opens the top
+//! folder there. The namespace ends with the child, and the open folder is then the only way into
+//! the copy. Where the system refuses the namespace, the mount itself has to do.
 
 use std::ffi::CString;
 use std::fs::File;
@@ -22,7 +27,7 @@ const STACK_BYTES: usize = 256 << 10;
 
 pub struct OwnMount {
     point: CString,
-    /// As the mount table has it, which is known only once the mount exists.
+    /// The mount's device, as the mount table has it. It is known only once the mount exists.
     pub device: OnceLock<String>,
     /// The namespaces to start a child in, so that it may copy the mount. Those that have failed
     /// are gone from here, since some systems log each refusal.
@@ -31,7 +36,7 @@ pub struct OwnMount {
 
 impl OwnMount {
     pub fn new(point: &Path, may_detach: bool) -> io::Result<Self> {
-        // Root needs none, and anyone else a user namespace.
+        // Root may copy a mount as it is. Anyone else needs a user namespace for that.
         let ways = match (may_detach, nix::unistd::geteuid().is_root()) {
             (false, _) => vec![],
             (true, false) => vec![CloneFlags::CLONE_NEWUSER],
@@ -49,8 +54,8 @@ impl OwnMount {
         self.check_is_own(self.open_point()?.into())
     }
 
-    /// Opens it in a copy of the mount that is attached nowhere, and that `umount` does not count.
-    /// The file system lasts until that is closed.
+    /// Opens the top folder in a copy of the mount that is attached nowhere, and that `umount` does not count.
+    /// The file system lasts until the folder is closed.
     pub fn open_detached(&self) -> Option<File> {
         let mut ways = lock(&self.ways_to_detach);
         while let Some(&namespaces) = ways.first() {

@@ -9,9 +9,9 @@ use std::sync::Mutex;
 
 use crate::base::threads::lock;
 
-const MOST_READERS: usize = 4;
+const MAX_READERS: usize = 4;
 const BATCH_ITEMS: usize = 256;
-/// Two batches may be ahead of a reader.
+/// The most bytes in one batch. Two batches may be ahead of a reader.
 const BATCH_BYTES: u64 = 4 << 20;
 /// A larger item is not worth a guess.
 const LARGEST_ITEM: u64 = BATCH_BYTES / 2;
@@ -27,7 +27,7 @@ pub struct Upcoming {
 /// The positions that a reader is about to ask for.
 #[derive(Debug, Default, PartialEq)]
 pub struct Batch {
-    /// This one must stay out of the kernel's cache.
+    /// The first item, which must stay out of the kernel's cache so that we see the reader get there.
     pub trigger: Option<u64>,
     pub rest: Vec<u64>,
 }
@@ -35,18 +35,18 @@ pub struct Batch {
 pub struct SequentialReaders {
     /// How many items in a row make a reader sequential.
     threshold: usize,
-    /// The one that was seen last comes first.
+    /// The reader that was seen last comes first.
     readers: Mutex<VecDeque<Reader>>,
 }
 
 struct Reader {
     last_request: u64,
-    /// The last position that it has asked for or been given.
+    /// The last position that the reader has asked for or been given.
     frontier: u64,
     /// The item after the frontier. A request past this is some other reader's.
     after_frontier: u64,
     next_trigger: u64,
-    /// How many items it has asked for or been given.
+    /// How many items the reader has asked for or been given.
     run_length: usize,
 }
 
@@ -84,7 +84,7 @@ impl SequentialReaders {
             reader.after_frontier = reader.frontier;
         }
         readers.push_front(reader);
-        readers.truncate(MOST_READERS);
+        readers.truncate(MAX_READERS);
         batch
     }
 }

@@ -1,16 +1,31 @@
 //! Has ready what a program is about to ask for: the next files or folders, and what an asset needs.
+//!
+//! Reading many small files is slow in FUSE because each one waits for a round trip to the daemon.
+//! So the adapter tells [`ReadAhead`] of each read and listing, and three parts take that wait away:
+//!
+//! - `sequential` notices a program that goes through the tree in order, and picks its next batch.
+//! - `thread` asks the kernel for that batch through our own mount. The kernel then reads it from
+//!   us in the usual way, with every check, and has it in its cache when the program gets there.
+//! - `own_mount` gives that thread a way into the mount which does not make the mount busy.
+//!
+//! Files on a server are only downloaded into our own cache, and do not go through the kernel.
+
+mod own_mount;
+mod sequential;
+mod thread;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::Options;
-use super::ahead_thread::{AheadThread, Delay, Task};
-use super::own_mount::OwnMount;
-use super::sequential::{SequentialReaders, Upcoming};
+use super::options::Options;
 use crate::tree::Id;
 use crate::volume::{Item, Volume};
+pub use own_mount::OwnMount;
+use sequential::{SequentialReaders, Upcoming};
+pub use thread::Delay;
+use thread::{AheadThread, Task};
 
-/// About what the kernel keeps for each name that it has listed.
+/// The kernel keeps about this much memory for each name that it has listed.
 const BYTES_PER_NAME: u64 = 1 << 10;
 /// How many folders and empty files may lie between two files that count as neighbours.
 const LONGEST_GAP: usize = 4096;
@@ -19,9 +34,9 @@ pub struct ReadAhead {
     volume: Arc<Volume>,
     mount: Arc<OwnMount>,
     options: Options,
-    of_local_files: SequentialReaders,
-    of_remote_files: SequentialReaders,
-    of_folders: SequentialReaders,
+    local_readers: SequentialReaders,
+    remote_readers: SequentialReaders,
+    listers: SequentialReaders,
     thread: OnceLock<AheadThread>,
 }
 
@@ -31,10 +46,10 @@ impl ReadAhead {
             volume,
             mount,
             options,
-            of_local_files: SequentialReaders::new(3),
+            local_readers: SequentialReaders::new(3),
             // A wrong guess costs more over a network.
-            of_remote_files: SequentialReaders::new(8),
-            of_folders: SequentialReaders::new(4),
+            remote_readers: SequentialReaders::new(8),
+            listers: SequentialReaders::new(4),
             thread: OnceLock::new(),
         }
     }
@@ -63,7 +78,7 @@ impl ReadAhead {
         let tree = &self.volume.tree;
         let position = tree.position_of_folder(folder.id());
         let batch = self
-            .of_folders
+            .listers
             .note(position, |after| self.folders_after(after));
         let mut tasks = Vec::new();
         for folder in batch
@@ -78,10 +93,10 @@ impl ReadAhead {
         self.send(tasks)
     }
 
-    /// They go only into our own cache, so the first read of each still reaches us.
+    /// Remote files go only into our own cache, so the first read of each still reaches us.
     fn download_files_after(&self, file: Id) {
         let batch = self
-            .of_remote_files
+            .remote_readers
             .note(file.into(), |after| self.files_after(after, true));
         let positions = batch.trigger.into_iter().chain(batch.rest);
         self.volume
@@ -91,7 +106,7 @@ impl ReadAhead {
     fn read_files_after(&self, file: Id) -> Option<Delay> {
         let tree = &self.volume.tree;
         let batch = self
-            .of_local_files
+            .local_readers
             .note(file.into(), |after| self.files_after(after, false));
         let mut files: Vec<Id> = batch
             .rest
@@ -112,7 +127,7 @@ impl ReadAhead {
         self.send(tasks)
     }
 
-    /// The remote ones or the local ones. A file's position is its id.
+    /// Gives either the remote or the local files that follow `position`, which is a file's id.
     fn files_after(&self, position: u64, remote: bool) -> impl Iterator<Item = Upcoming> {
         let following = (position as Id + 1..self.volume.tree.len()).take(LONGEST_GAP);
         following.filter_map(move |id| {
@@ -136,7 +151,7 @@ impl ReadAhead {
         })
     }
 
-    /// Our own thread's requests are not a reader's.
+    /// Whether a request from this thread may start reading ahead. Those of our own thread may not.
     fn is_watching(&self, thread_id: u32) -> bool {
         let is_own = self
             .thread

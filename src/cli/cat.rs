@@ -61,6 +61,9 @@ impl Args {
 
 /// People often leave out the folders, so this points to a file of the same name.
 fn not_found(volume: &Volume, path: &str) -> anyhow::Error {
+    if let Some(reason) = volume.why_no_view(path) {
+        return anyhow!("{path}: {reason}");
+    }
     let tree = &volume.tree;
     let name = path.rsplit(names::is_separator).next().unwrap_or(path);
     let has_that_name = |&id: &_| names::compare(tree.name(id), name).is_eq();

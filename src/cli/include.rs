@@ -5,6 +5,7 @@ use globset::{Glob, GlobMatcher};
 
 use crate::base::names;
 use crate::formats;
+use crate::formats::converter::Converters;
 use crate::tree::Tree;
 
 #[derive(clap::Args)]
@@ -51,10 +52,9 @@ impl Include {
 
     /// Goes by names alone, and reads no file.
     fn might_match_a_view(&self, tree: &Tree) -> bool {
-        let converters = formats::converters();
+        let converters = Converters(formats::converters());
         tree.files().any(|id| {
-            let name = tree.name(id);
-            let mut suffixes = converters.iter().flat_map(|each| each.suffixes(name));
+            let mut suffixes = converters.suffixes(tree.name(id)).into_iter();
             suffixes.any(|suffix| self.matches(&format!("{}{suffix}", tree.path(id))))
         })
     }

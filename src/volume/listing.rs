@@ -6,6 +6,7 @@ use super::inode::FIRST_PICTURE_SLOT;
 use super::views::{Place, ViewId};
 use super::{Attributes, Inode, Item, Volume};
 use crate::base::error::{Error, Result};
+use crate::base::threads;
 use crate::tree::{Id, ROOT};
 
 /// A listing learns the views of this many files at once, since it will soon need them all.
@@ -95,13 +96,43 @@ impl Volume {
         if !self.has_views() {
             return Ok(());
         }
-        let is_needed = |view| self.is_folder(view) || wanted(&self.path(view), view);
-        let has_needed_view = |&original: &Id| {
-            let slots = 1..=self.suffixes(original).len() as u64;
-            let mut views = slots.filter_map(|slot| Item::in_slot(original, slot));
-            views.any(is_needed)
+        let is_needed = |&view: &Item| self.is_folder(view) || wanted(&self.path(view), view);
+        let mut needed = Vec::new();
+        for original in self.tree.files().filter(|&id| self.needs_planning(id)) {
+            let views: Vec<Item> = self.neighbours(original).filter(is_needed).collect();
+            if !views.is_empty() {
+                needed.push(views);
+            }
+        }
+        let threads = self.threads_to_plan(needed.len());
+        threads::try_map(needed, threads, |views| {
+            let learn = |view| self.attributes_unreported(Inode::Listed(view)).map(drop);
+            views.into_iter().try_for_each(learn)
+        })?;
+        Ok(())
+    }
+
+    fn needs_planning(&self, id: Id) -> bool {
+        let views = self.views.as_ref();
+        views.is_some_and(|views| views.needs_planning(&self.tree, id))
+    }
+
+    /// Learns the views of many files side by side, which spreads downloads and decoding.
+    fn plan_all(&self, files: impl Iterator<Item = Id>) -> Result<()> {
+        let Some(views) = &self.views else {
+            return Ok(());
         };
-        self.plan_all(self.tree.files().filter(has_needed_view))
+        let new: Vec<Id> = files.filter(|&id| self.needs_planning(id)).collect();
+        let threads = self.threads_to_plan(new.len());
+        threads::try_map(new, threads, |id| views.learn_all(self, id))?;
+        Ok(())
+    }
+
+    fn threads_to_plan(&self, files: usize) -> usize {
+        /// Fewer local headers are read sooner than a thread is started.
+        const WORTH_THREADS: usize = 8;
+        let is_quick = !self.is_remote && files < WORTH_THREADS;
+        if is_quick { 1 } else { self.parallelism() }
     }
 
     /// All that a folder might list from `position` on, each with its own position.
@@ -118,8 +149,8 @@ impl Volume {
         let first_node = nodes.start;
         let with_views = move |id: Id| {
             let start = u64::from(id - first_node) * POSITIONS_EACH;
-            let slots = 0..=self.suffixes(id).len() as u64;
-            slots.filter_map(move |slot| Some((start + slot, Item::in_slot(id, slot)?)))
+            let items = std::iter::once(Item::Node(id)).chain(self.neighbours(id));
+            (start..).zip(items)
         };
         let rest = nodes.skip((from / POSITIONS_EACH) as usize);
         rest.flat_map(with_views)

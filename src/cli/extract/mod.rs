@@ -84,9 +84,8 @@ impl Args {
         if self.include.is_empty() && self.asset.is_empty() {
             return Ok(batches::select(volume, |_, _| true)?);
         }
-        let is_wanted = |path: &str, item| {
-            let is_needed = matches!(item, Item::Node(id) if needed.files.contains(&id));
-            is_needed || self.include.matches(path)
+        let is_wanted = |path: &str, item: Item| {
+            needed.files.contains(&item.id()) || self.include.matches(path)
         };
         let batches = batches::select(volume, is_wanted)?;
         if batches.is_empty() {

@@ -214,8 +214,11 @@ impl<'a> Changes<'a> {
             bail!("the base has no such view; remove the file, or rename it");
         };
         self.check_archive_of(view.original)?;
-        let rewritten = views::take_back(self.base, view, file)?;
-        if rewritten.is_empty() {
+        let taken = views::take_back(self.base, view, file)?;
+        for warning in &taken.warnings {
+            log::warn!("{}: {warning}", file.path);
+        }
+        if taken.written.is_empty() && taken.deleted.is_empty() {
             self.unchanged.insert(view.original);
             return Ok(());
         }
@@ -226,8 +229,9 @@ impl<'a> Changes<'a> {
                 bail!("{other} was changed or deleted as well; keep only one of the two changes");
             }
         }
-        for (id, bytes) in rewritten {
-            self.replaced.insert(id, Content::Memory(bytes.into()));
+        for (path, bytes) in taken.written {
+            let id = self.base.tree.find(ROOT, &path).context("it adds a file")?;
+            self.replaced.insert(id, Content::Memory(bytes));
         }
         Ok(())
     }

@@ -17,6 +17,15 @@ pub trait Files: Sync {
 
     /// In load order, as [`Tree::archive`] numbers them.
     fn archives(&self) -> &[Archive];
+
+    /// How a message names a file: by its archive and its path.
+    fn describe(&self, file: Id) -> String {
+        let path = self.tree().path(file);
+        match self.archives().get(self.tree().archive(file) as usize) {
+            Some(archive) => format!("{}: {path}", archive.name),
+            None => path,
+        }
+    }
 }
 
 /// Loose files that come from no archive, so that a converter's test needs none.

@@ -11,9 +11,9 @@ use crate::base::error::{Result, fail};
 use crate::base::limits;
 use crate::base::text::strip_suffix;
 use crate::formats::Files;
-use crate::formats::converter::{Converter, Plan, Rewritten};
+use crate::formats::converter::{Converter, Edit, Plan, TakenBack};
 use crate::formats::view::{Picture, PngView};
-use crate::media::{Alpha, ColourTable, Image};
+use crate::media::{Alpha, ColourTable};
 use crate::tree::Id;
 use format::Format;
 
@@ -33,12 +33,16 @@ impl Converter for Textures {
 
     fn plan(&self, files: &dyn Files, file: Id) -> Result<Plan> {
         let texture = Texture::open(files, file)?;
-        Ok(Plan::single(".png", PngView::new(texture)?))
+        Ok(Plan::single(".png", PngView::new(texture)?).editable())
     }
 
-    fn take_back(&self, files: &dyn Files, file: Id, edited: &Image) -> Result<Vec<Rewritten>> {
-        let rewritten = Texture::open(files, file)?.take_back(files, edited)?;
-        Ok(Vec::from_iter(rewritten.map(|bytes| (file, bytes))))
+    fn take_back(&self, files: &dyn Files, file: Id, edits: &[Edit]) -> Result<TakenBack> {
+        let edited = Edit::only(edits)?.image()?;
+        let rewritten = Texture::open(files, file)?.take_back(files, &edited)?;
+        Ok(TakenBack::replacing(
+            files,
+            rewritten.map(|bytes| (file, bytes)),
+        ))
     }
 }
 

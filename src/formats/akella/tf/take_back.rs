@@ -113,7 +113,7 @@ mod tests {
     use super::super::Textures;
     use super::*;
     use crate::formats::MemoryFiles;
-    use crate::formats::converter::Converter;
+    use crate::formats::converter::{Converter, Edit};
     use crate::samples::Bytes;
     use crate::samples::assets::tf;
 
@@ -128,8 +128,12 @@ mod tests {
             height: 1,
             rgba: pixels.concat(),
         };
-        let rewritten = Textures.take_back(&files, files.id("a.tf"), &edited);
-        rewritten.unwrap().pop().map(|(_, bytes)| bytes)
+        let rewritten = Textures.take_back(&files, files.id("a.tf"), &[Edit::of_image(&edited)]);
+        rewritten
+            .unwrap()
+            .written
+            .pop()
+            .map(|(_, bytes)| bytes.into())
     }
 
     /// 2 by 1 in two levels. Its palette is red twice, blue, purple, and then black.

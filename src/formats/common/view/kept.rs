@@ -3,16 +3,13 @@
 use bytes::Bytes;
 
 use crate::base::error::{Result, fail};
-use crate::base::memory;
+use crate::base::memory::Cache;
 
-pub struct Kept {
-    owner: u64,
-}
+pub struct Kept(Cache);
 
 impl Kept {
     pub fn new() -> Self {
-        let owner = memory::new_owner();
-        Self { owner }
+        Self(Cache::default())
     }
 
     /// The piece with this number, which must come out at exactly `size` bytes.
@@ -22,7 +19,7 @@ impl Kept {
         size: u64,
         make: impl FnOnce() -> Result<Vec<u8>>,
     ) -> Result<Bytes> {
-        memory::get_or_make((self.owner, piece, 0), size, || {
+        self.0.get_or_make((piece, 0), size, || {
             let bytes = make()?;
             if bytes.len() as u64 != size {
                 fail!(Damaged, "it converts to {} bytes, not {size}", bytes.len());
@@ -33,6 +30,6 @@ impl Kept {
 
     /// Drops a piece that is unlikely to be asked for again.
     pub fn forget(&self, piece: u64) {
-        memory::forget((self.owner, piece, 0));
+        self.0.forget((piece, 0));
     }
 }

@@ -26,11 +26,6 @@ pub trait View: Send + Sync {
     fn held_bytes(&self) -> u64 {
         0
     }
-
-    /// Splits off the bytes at its start that are made already, and becomes a view of the rest.
-    fn take_head(&mut self) -> Bytes {
-        Bytes::new()
-    }
 }
 
 /// For what has to be made just to learn its size, such as text.
@@ -45,10 +40,6 @@ impl View for Bytes {
 
     fn held_bytes(&self) -> u64 {
         self.size()
-    }
-
-    fn take_head(&mut self) -> Bytes {
-        std::mem::take(self)
     }
 }
 
@@ -114,17 +105,6 @@ impl View for Joined {
         const EACH_PART: u64 = 256;
         let held = self.parts.iter().map(|(_, part)| part.held_bytes());
         held.map(|bytes| bytes + EACH_PART).sum()
-    }
-
-    fn take_head(&mut self) -> Bytes {
-        let Some((_, first)) = self.parts.first_mut() else {
-            return Bytes::new();
-        };
-        let head = first.take_head();
-        for (place, _) in &mut self.parts {
-            *place = place.start.saturating_sub(head.size())..place.end - head.size();
-        }
-        head
     }
 }
 

@@ -22,10 +22,9 @@ use std::sync::Arc;
 
 use crate::base::error::{Error, Result, error};
 use crate::base::limits;
-use crate::formats::converter::{Converter, PICTURES, Plan, Rewritten};
+use crate::formats::converter::{Converter, Edit, PICTURES, Plan, TakenBack};
 use crate::formats::view::PngView;
 use crate::formats::{FileRange, Files};
-use crate::media::Image;
 use crate::tree::{Id, ROOT, Tree};
 use indexed::Indexed;
 use palette::{Game, Palette, Palettes};
@@ -88,9 +87,9 @@ impl Converter for Assets {
     fn plan(&self, files: &dyn Files, file: Id) -> Result<Plan> {
         let asset = self.asset(files, file);
         match Kind::of(files.tree().name(file)) {
-            Some(Kind::Lmp) => lmp::plan(&asset),
-            Some(Kind::Wal) => wal::plan(&asset),
-            Some(Kind::Pcx) => pcx::plan(&asset),
+            Some(Kind::Lmp) => lmp::plan(&asset).map(Plan::editable),
+            Some(Kind::Wal) => wal::plan(&asset).map(Plan::editable),
+            Some(Kind::Pcx) => pcx::plan(&asset).map(Plan::editable),
             Some(Kind::Wad) => wad::plan(&asset),
             Some(Kind::Sprite) => sprite::plan(&asset),
             Some(Kind::Mdl) if asset.content.starts_with(files, mdl::SIGNATURE)? => {
@@ -103,7 +102,8 @@ impl Converter for Assets {
         }
     }
 
-    fn take_back(&self, files: &dyn Files, file: Id, edited: &Image) -> Result<Vec<Rewritten>> {
+    fn take_back(&self, files: &dyn Files, file: Id, edits: &[Edit]) -> Result<TakenBack> {
+        let edited = &Edit::only(edits)?.image()?;
         limits::check_sides(edited.width, edited.height)?;
         let asset = self.asset(files, file);
         let rewritten = match Kind::of(files.tree().name(file)) {
@@ -112,7 +112,10 @@ impl Converter for Assets {
             Some(Kind::Pcx) => pcx::take_back(&asset, edited)?,
             _ => return Err(no_picture()),
         };
-        Ok(Vec::from_iter(rewritten.map(|bytes| (file, bytes))))
+        Ok(TakenBack::replacing(
+            files,
+            rewritten.map(|bytes| (file, bytes)),
+        ))
     }
 }
 
@@ -203,6 +206,7 @@ mod testing {
     use super::*;
     use crate::formats::MemoryFiles;
     use crate::formats::view::View;
+    use crate::media::Image;
     use crate::samples::pictures::decode_png;
     use crate::samples::quake_assets::palettes;
 
@@ -248,7 +252,8 @@ mod testing {
     /// The file's new bytes, if it changes.
     pub fn take_back(name: &str, bytes: &[u8], edited: &Image) -> Result<Option<Vec<u8>>> {
         let files = with_palettes(&[(name, bytes)]);
-        let mut rewritten = Assets::default().take_back(&files, files.id(name), edited)?;
-        Ok(rewritten.pop().map(|(_, bytes)| bytes))
+        let mut rewritten =
+            Assets::default().take_back(&files, files.id(name), &[Edit::of_image(edited)])?;
+        Ok(rewritten.written.pop().map(|(_, bytes)| bytes.into()))
     }
 }

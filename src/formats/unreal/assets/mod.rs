@@ -16,8 +16,7 @@ use super::package::read_header;
 use crate::base::error::{Result, fail};
 use crate::base::text::strip_suffix;
 use crate::formats::Files;
-use crate::formats::converter::{Converter, Plan, Rewritten};
-use crate::media::Image;
+use crate::formats::converter::{Converter, Edit, Plan, TakenBack};
 use crate::tree::Id;
 
 pub fn converters() -> Vec<Box<dyn Converter>> {
@@ -49,7 +48,7 @@ impl Converter for Packages {
             return Ok(Plan::default());
         };
         match asset.class {
-            Class::Texture | Class::VolumeTexture => texture::plan(&asset),
+            Class::Texture | Class::VolumeTexture => texture::plan(&asset).map(Plan::editable),
             Class::Sound => sound::plan(&asset),
             Class::StaticMesh => mesh::plan(&asset),
             Class::FontFace => font::plan_face(&asset),
@@ -57,12 +56,13 @@ impl Converter for Packages {
         }
     }
 
-    fn take_back(&self, files: &dyn Files, file: Id, edited: &Image) -> Result<Vec<Rewritten>> {
+    fn take_back(&self, files: &dyn Files, file: Id, edits: &[Edit]) -> Result<TakenBack> {
+        let edited = Edit::only(edits)?.image()?;
         let header = read_header(files, file)?;
         match Asset::find(files, file, &header)? {
-            Some(asset) if matches!(asset.class, Class::Texture | Class::VolumeTexture) => {
-                texture::take_back(&asset, edited)
-            }
+            Some(asset) if matches!(asset.class, Class::Texture | Class::VolumeTexture) => Ok(
+                TakenBack::replacing(files, texture::take_back(&asset, &edited)?),
+            ),
             _ => fail!(Unsupported, "the package holds no cooked texture"),
         }
     }

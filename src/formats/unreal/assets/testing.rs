@@ -6,7 +6,7 @@ use bytes::Bytes;
 
 use crate::archive::Archive;
 use crate::base::error::Result;
-use crate::formats::converter::{Converter, Plan};
+use crate::formats::converter::{Converter, Edit, Plan};
 use crate::formats::{Files, MemoryFiles};
 use crate::fuzzing;
 use crate::media::Image;
@@ -114,13 +114,14 @@ pub fn refusal(sample: &Cooked) -> String {
 pub fn take_back(sample: &Cooked, edited: &Image) -> Result<Cooked> {
     let files = Watched::new(sample);
     let mut changed = sample.clone();
-    for (file, bytes) in files
+    let edits = [Edit::of_image(edited)];
+    let taken = files
         .converter()
-        .take_back(&files, files.main_file, edited)?
-    {
-        let extension = files.tree().name(file).strip_prefix("Asset.").unwrap();
+        .take_back(&files, files.main_file, &edits)?;
+    for (path, bytes) in taken.written {
+        let (_, extension) = path.split_once("Asset.").unwrap();
         assert_ne!(*changed.file_mut(extension), bytes, "{extension}");
-        *changed.file_mut(extension) = bytes;
+        *changed.file_mut(extension) = bytes.into();
     }
     Ok(changed)
 }

@@ -1,68 +1,46 @@
-//! The one budget for decoded blocks and made views. Reads wait for room in it.
+//! Hands out room in the budget: who waits for it, and which items make way.
 //!
-//! It has a share for small items and one for large items, so that a read of a small file never
-//! waits behind a queue of large blocks.
+//! Threads that want room in a share queue up in the order of their coming. The first in the queue
+//! evicts the items that were used longest ago until its size fits. A size that is larger than the
+//! whole share fits once the share is empty.
+//!
+//! Two rules keep that from going wrong:
+//!
+//! - A large item is not evicted while it is being read. Otherwise two readers would push out each
+//!   other's item, and make it again for every few pages. The second reader waits instead, though
+//!   for no longer than [`LONGEST_TURN`].
+//! - A thread that holds room may need more, as when a conversion reads a compressed block. Such a
+//!   *holder* skips the queue, since those ahead of it may be waiting for its room. If all holders
+//!   are waiting for more, one of them goes over the limit, so that there is no deadlock.
 
+use std::any::Any;
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::marker::PhantomData;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::ops::RangeInclusive;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
-use super::error::{Result, error};
-use super::threads::lock;
+use crate::base::error::{Result, error};
+use crate::base::threads::lock;
 
 /// An item that takes more than this to make belongs to the large share.
 pub const LARGE: u64 = 2 << 20;
-const SMALL_SHARE: u64 = 32 << 20;
-const LARGE_SHARE: u64 = 160 << 20;
 /// What an item costs besides its bytes.
 const BOOKKEEPING: u64 = 256;
-
-/// A large item that was used this recently is still being read. Evicting it would mean decoding
-/// all of it again for the reader's next few pages, so others wait instead.
+/// A large item that was used this recently counts as being read.
 const IN_USE_FOR: Duration = Duration::from_millis(100);
-/// They wait no longer than this for one item, however busy it is.
+/// A large item of this age can be evicted, however busy it is.
 const LONGEST_TURN: Duration = Duration::from_secs(2);
 
-/// A number from [`new_owner`], and two numbers of the owner's choosing.
+/// A cache's id, and the item's key in that cache.
 pub type Key = (u64, u64, u64);
-
-static BUDGET: LazyLock<Budget> = LazyLock::new(|| Budget::new(SMALL_SHARE, LARGE_SHARE));
+type Value = Arc<dyn Any + Send + Sync>;
 
 thread_local! {
     static RESERVATIONS_HELD: Cell<usize> = const { Cell::new(0) };
-}
-
-/// A number that keeps one owner's keys apart from all others.
-pub fn new_owner() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(0);
-    NEXT.fetch_add(1, Relaxed)
-}
-
-/// The cached item, or else what `make` gives, which may use up to `size` bytes.
-///
-/// Callers that ask for one key at once share one call of `make`. It may itself use the budget.
-pub fn get_or_make<T: Into<Bytes>>(
-    key: Key,
-    size: u64,
-    make: impl FnOnce() -> Result<T>,
-) -> Result<Bytes> {
-    BUDGET.get_or_make(key, size, make)
-}
-
-/// Drops an item that its reader is done with.
-pub fn forget(key: Key) {
-    lock(&BUDGET.state).remove(key);
-    BUDGET.changed.notify_all();
-}
-
-/// Waits for room for `size` bytes, and holds it until the result is dropped.
-pub fn reserve(size: u64) -> Reservation<'static> {
-    BUDGET.reserve(size)
 }
 
 /// Whether this thread has room that others may be waiting for. It must then wait for no lock that
@@ -71,12 +49,7 @@ pub fn is_held_by_this_thread() -> bool {
     RESERVATIONS_HELD.get() > 0
 }
 
-/// Whether even a small item may have to wait, as when many readers wait for storage that stalls.
-pub fn is_crowded() -> bool {
-    BUDGET.is_crowded()
-}
-
-struct Budget {
+pub struct Budget {
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -85,33 +58,56 @@ struct Budget {
 struct State {
     small: Share,
     large: Share,
-    items: HashMap<Key, Item>,
-    /// Whoever makes one of these has its room already, so that a holder may wait for it.
+    views: Share,
+    items: BTreeMap<Key, Item>,
+    /// The items that a thread is making. It has its room already, so a holder may wait for it.
     being_made: HashMap<Key, Arc<OnceLock<Result<Bytes>>>>,
-    /// The threads that hold a reservation and are not waiting, and so will give it back.
-    working: usize,
-    /// Rises with each use of an item, and each wait for room.
+    /// The values of removed items. One may own a cache, so it is dropped only outside the lock.
+    removed: Vec<Value>,
+    /// How many holders are not waiting, and so will give their room back.
+    running_holders: usize,
+    /// Orders events: it rises with each use of an item, and each wait for room.
     clock: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Small,
+    Large,
+    Views,
+}
+
+impl Class {
+    fn of(size: u64) -> Self {
+        if size > LARGE {
+            Self::Large
+        } else {
+            Self::Small
+        }
+    }
 }
 
 #[derive(Default)]
 struct Share {
     limit: u64,
-    /// By items and by reservations.
+    /// The bytes that items and reservations take.
     used: u64,
-    /// The part of that which cannot be evicted.
+    /// The bytes that reservations take, which cannot be evicted.
     reserved: u64,
-    /// By the time of their last use.
+    /// The items, by the clock at their last use.
     items: BTreeMap<u64, Key>,
-    /// Those who wait for room, by the time at which they began.
+    /// The threads that wait for room, each as the clock when it began.
     queue: VecDeque<u64>,
 }
 
 struct Item {
-    bytes: Bytes,
-    is_large: bool,
+    value: Value,
+    cost: u64,
+    class: Class,
+    /// Its key in [`Share::items`].
     last_use: u64,
-    used_at: Instant,
+    /// `None` for views that were made for a listing, and that nobody has read yet.
+    read_at: Option<Instant>,
     made_at: Instant,
 }
 
@@ -123,7 +119,7 @@ pub struct Reservation<'a> {
 }
 
 impl Budget {
-    fn new(small_limit: u64, large_limit: u64) -> Self {
+    pub fn new(small_limit: u64, large_limit: u64) -> Self {
         let mut state = State::default();
         state.small.limit = small_limit;
         state.large.limit = large_limit;
@@ -133,7 +129,12 @@ impl Budget {
         }
     }
 
-    fn get_or_make<T: Into<Bytes>>(
+    pub fn with_views(self, limit: u64) -> Self {
+        lock(&self.state).views.limit = limit;
+        self
+    }
+
+    pub fn get_or_make<T: Into<Bytes>>(
         &self,
         key: Key,
         size: u64,
@@ -143,7 +144,8 @@ impl Budget {
         if !state.has_or_is_making(key) {
             state = self.wait_for_room(state, size, Some(key));
         }
-        if let Some(bytes) = state.use_item(key) {
+        let cached = state.use_item(key);
+        if let Some(bytes) = cached.and_then(|value| value.downcast_ref().cloned()) {
             return Ok(bytes);
         }
         if let Some(outcome) = state.being_made.get(&key).cloned() {
@@ -156,20 +158,49 @@ impl Budget {
         }
         state.being_made.insert(key, Arc::default());
         let mut making = Making {
-            budget: self,
             key,
-            is_large: size > LARGE,
             outcome: None,
-            _room: self.take_room(state, size),
+            room: self.take_room(state, size),
         };
         let outcome = make().map(T::into);
         making.outcome = Some(outcome.clone());
         outcome
     }
 
-    fn reserve(&self, size: u64) -> Reservation<'_> {
+    pub fn keep_views(&self, key: Key, value: Value, size: u64) {
+        let class = match Class::of(size) {
+            Class::Large => Class::Large,
+            _ => Class::Views,
+        };
+        let mut state = lock(&self.state);
+        state.remove(key);
+        // Large views were made inside a reservation, so they have had their wait.
+        state.make_room(class, size);
+        state.insert(key, value, size, class);
+        unlock(state);
+    }
+
+    pub fn get(&self, key: Key) -> Option<Value> {
+        lock(&self.state).use_item(key).cloned()
+    }
+
+    pub fn forget(&self, keys: RangeInclusive<Key>) {
+        let mut state = lock(&self.state);
+        while let Some((&key, _)) = state.items.range(keys.clone()).next() {
+            state.remove(key);
+            self.changed.notify_all();
+        }
+        unlock(state);
+    }
+
+    pub fn reserve(&self, size: u64) -> Reservation<'_> {
         let state = self.wait_for_room(lock(&self.state), size, None);
         self.take_room(state, size)
+    }
+
+    pub fn is_crowded(&self) -> bool {
+        let state = lock(&self.state);
+        state.small.reserved > state.small.limit / 2
     }
 
     /// Returns when `size` may be taken, or when another thread has taken on the item `wanted`.
@@ -179,25 +210,24 @@ impl Budget {
         size: u64,
         wanted: Option<Key>,
     ) -> MutexGuard<'a, State> {
-        let is_large = size > LARGE;
-        // A thread that holds room already must not queue behind those who wait for that room.
-        let is_nested = is_held_by_this_thread();
+        let class = Class::of(size);
+        let is_holder = is_held_by_this_thread();
         let ticket = state.tick();
-        if !is_nested {
-            state.share(is_large).queue.push_back(ticket);
+        if !is_holder {
+            state.share_mut(class).queue.push_back(ticket);
         }
         while !wanted.is_some_and(|key| state.has_or_is_making(key)) {
-            let has_turn = is_nested || state.share(is_large).queue.front() == Some(&ticket);
-            if has_turn && state.make_room(is_large, size) {
+            let has_turn = is_holder || state.share(class).queue.front() == Some(&ticket);
+            if has_turn && state.make_room(class, size) {
                 break;
             }
-            // Where all who hold room are waiting for more, one of them goes over the limit.
-            if is_nested && state.working == 1 && state.share(is_large).items.is_empty() {
+            let is_last_holder = is_holder && state.running_holders == 1;
+            if is_last_holder && state.share(class).items.is_empty() {
                 break;
             }
             state = self.wait(state);
         }
-        let queue = &mut state.share(is_large).queue;
+        let queue = &mut state.share_mut(class).queue;
         queue.retain(|&waiting| waiting != ticket);
         if !queue.is_empty() {
             self.changed.notify_all();
@@ -207,12 +237,13 @@ impl Budget {
 
     fn take_room(&self, mut state: MutexGuard<State>, size: u64) -> Reservation<'_> {
         if !is_held_by_this_thread() {
-            state.working += 1;
+            state.running_holders += 1;
         }
-        let share = state.share(size > LARGE);
+        let share = state.share_mut(Class::of(size));
         share.used += size;
         share.reserved += size;
         RESERVATIONS_HELD.set(RESERVATIONS_HELD.get() + 1);
+        unlock(state);
         Reservation {
             budget: self,
             size,
@@ -220,28 +251,38 @@ impl Budget {
         }
     }
 
-    fn is_crowded(&self) -> bool {
-        let state = lock(&self.state);
-        state.small.reserved > state.small.limit / 2
-    }
-
     /// Returns at the next change, or when an item may have fallen out of use.
     fn wait<'a>(&self, mut state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
         let is_holder = usize::from(is_held_by_this_thread());
-        state.working -= is_holder;
+        state.running_holders -= is_holder;
         let waited = self.changed.wait_timeout(state, IN_USE_FOR / 2);
         let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
-        state.working += is_holder;
+        state.running_holders += is_holder;
         state
     }
 }
 
+/// Gives up the lock, and only then frees the items that were removed.
+fn unlock(mut state: MutexGuard<State>) {
+    let removed = std::mem::take(&mut state.removed);
+    drop(state);
+    drop(removed);
+}
+
 impl State {
-    fn share(&mut self, is_large: bool) -> &mut Share {
-        if is_large {
-            &mut self.large
-        } else {
-            &mut self.small
+    fn share(&self, class: Class) -> &Share {
+        match class {
+            Class::Small => &self.small,
+            Class::Large => &self.large,
+            Class::Views => &self.views,
+        }
+    }
+
+    fn share_mut(&mut self, class: Class) -> &mut Share {
+        match class {
+            Class::Small => &mut self.small,
+            Class::Large => &mut self.large,
+            Class::Views => &mut self.views,
         }
     }
 
@@ -254,45 +295,46 @@ impl State {
         self.items.contains_key(&key) || self.being_made.contains_key(&key)
     }
 
-    fn use_item(&mut self, key: Key) -> Option<Bytes> {
+    fn use_item(&mut self, key: Key) -> Option<&Value> {
         let now = self.tick();
         let item = self.items.get_mut(&key)?;
         let before = std::mem::replace(&mut item.last_use, now);
-        item.used_at = Instant::now();
-        let bytes = item.bytes.clone();
-        let is_large = item.is_large;
-        let share = self.share(is_large);
+        item.read_at = Some(Instant::now());
+        let class = item.class;
+        let share = self.share_mut(class);
         share.items.remove(&before);
         share.items.insert(now, key);
-        Some(bytes)
+        Some(&self.items[&key].value)
     }
 
-    fn insert(&mut self, key: Key, bytes: Bytes, is_large: bool) {
+    fn insert(&mut self, key: Key, value: Value, size: u64, class: Class) {
         let item = Item {
-            bytes,
-            is_large,
+            value,
+            cost: size + BOOKKEEPING,
+            class,
             last_use: self.tick(),
-            used_at: Instant::now(),
+            read_at: None,
             made_at: Instant::now(),
         };
-        let share = self.share(is_large);
-        share.used += item.cost();
+        let share = self.share_mut(class);
+        share.used += item.cost;
         share.items.insert(item.last_use, key);
         self.items.insert(key, item);
     }
 
     fn remove(&mut self, key: Key) {
         if let Some(item) = self.items.remove(&key) {
-            let share = self.share(item.is_large);
-            share.used -= item.cost();
+            let share = self.share_mut(item.class);
+            share.used -= item.cost;
             share.items.remove(&item.last_use);
+            self.removed.push(item.value);
         }
     }
 
-    /// Evicts items until `size` fits. What is larger than the whole share fits once that is empty.
-    fn make_room(&mut self, is_large: bool, size: u64) -> bool {
+    /// Evicts items until `size` fits, and tells whether it does.
+    fn make_room(&mut self, class: Class, size: u64) -> bool {
         loop {
-            let share = if is_large { &self.large } else { &self.small };
+            let share = self.share(class);
             if share.used == 0 || share.used.saturating_add(size) <= share.limit {
                 return true;
             }
@@ -306,14 +348,11 @@ impl State {
 }
 
 impl Item {
-    fn cost(&self) -> u64 {
-        self.bytes.len() as u64 + BOOKKEEPING
-    }
-
     fn may_be_evicted(&self) -> bool {
-        !self.is_large
-            || self.used_at.elapsed() > IN_USE_FOR
-            || self.made_at.elapsed() > LONGEST_TURN
+        let is_being_read = self
+            .read_at
+            .is_some_and(|time| time.elapsed() <= IN_USE_FOR);
+        self.class != Class::Large || !is_being_read || self.made_at.elapsed() > LONGEST_TURN
     }
 }
 
@@ -321,11 +360,11 @@ impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         RESERVATIONS_HELD.set(RESERVATIONS_HELD.get() - 1);
         let mut state = lock(&self.budget.state);
-        let share = state.share(self.size > LARGE);
+        let share = state.share_mut(Class::of(self.size));
         share.used -= self.size;
         share.reserved -= self.size;
         if !is_held_by_this_thread() {
-            state.working -= 1;
+            state.running_holders -= 1;
         }
         self.budget.changed.notify_all();
     }
@@ -333,21 +372,21 @@ impl Drop for Reservation<'_> {
 
 /// Hands an item to those who wait for it, or an error if making it panicked.
 struct Making<'a> {
-    budget: &'a Budget,
     key: Key,
-    is_large: bool,
     outcome: Option<Result<Bytes>>,
-    /// Dropped last, which wakes them.
-    _room: Reservation<'a>,
+    /// Giving this back wakes those who wait.
+    room: Reservation<'a>,
 }
 
 impl Drop for Making<'_> {
     fn drop(&mut self) {
         let outcome = self.outcome.take();
         let outcome = outcome.unwrap_or_else(|| Err(error!(Io, "decoding met a bug in pakfs")));
-        let mut state = lock(&self.budget.state);
+        let mut state = lock(&self.room.budget.state);
         if let Ok(bytes) = &outcome {
-            state.insert(self.key, bytes.clone(), self.is_large);
+            let class = Class::of(self.room.size);
+            state.insert(self.key, Arc::new(bytes.clone()), bytes.len() as u64, class);
+            state.use_item(self.key);
         }
         if let Some(shared) = state.being_made.remove(&self.key) {
             shared.get_or_init(|| outcome);
@@ -358,6 +397,7 @@ impl Drop for Making<'_> {
 #[cfg(test)]
 mod tests {
     use std::sync::Barrier;
+    use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
     use std::thread;
 
     use super::*;

@@ -162,7 +162,7 @@ fn to_io(error: Error) -> io::Error {
     let kind = match error.kind {
         Kind::NotFound | Kind::NoSuchAsset => io::ErrorKind::NotFound,
         Kind::KeyMissing | Kind::WrongKey => io::ErrorKind::PermissionDenied,
-        Kind::Damaged | Kind::PartlyDamaged => io::ErrorKind::InvalidData,
+        Kind::Damaged | Kind::PartlyDamaged | Kind::HashMismatch => io::ErrorKind::InvalidData,
         Kind::Unsupported | Kind::Foreign => io::ErrorKind::Unsupported,
         _ => io::ErrorKind::Other,
     };

@@ -1,9 +1,15 @@
 //! Whether two members, of any two archives, have the same content.
+//!
+//! People edit archives in place, which leaves the stored hashes as they were. So two local
+//! members are compared byte by byte, whatever their hashes say. The hash of a member on a server
+//! is trusted, since that saves downloading it.
 
 use bytes::{Buf, Bytes};
 
-use super::contents::block_numbers;
-use super::{Algorithm, Archive, Block, Checksum, Coverage, Member, Place};
+use super::Archive;
+use super::checksum::{Algorithm, Checksum, Coverage};
+use super::decode::Reuse;
+use super::member::{Block, Member, Place, block_numbers};
 use crate::base::error::Result;
 
 /// A hash that is cut shorter than this proves nothing by being equal.
@@ -21,7 +27,11 @@ impl ArchivedFile<'_> {
         self.member().size
     }
 
-    /// Compares decoded bytes, but reads them only where sizes and stored hashes leave a doubt.
+    /// Reading an archive's members in the order of this number decodes nothing twice.
+    pub fn solid_offset(self) -> u64 {
+        self.archive.solid_offset(self.index)
+    }
+
     pub fn has_same_content(self, other: Self) -> Result<bool> {
         if self.size() != other.size() {
             return Ok(false);
@@ -29,7 +39,8 @@ impl ArchivedFile<'_> {
         if self.size() == 0 || self.is_itself(other) {
             return Ok(true);
         }
-        if self.archive.has_checksums() && other.archive.has_checksums() {
+        let is_any_remote = self.archive.is_remote() || other.archive.is_remote();
+        if is_any_remote && self.has_trusted_hash() && other.has_trusted_hash() {
             let verdict = compare_hashes(&self.hashes()?, &other.hashes()?);
             match verdict {
                 HashVerdict::Same => return Ok(true),
@@ -43,6 +54,11 @@ impl ArchivedFile<'_> {
 
     fn member(self) -> Member {
         *self.archive.member(self.index)
+    }
+
+    fn has_trusted_hash(self) -> bool {
+        let archive = self.archive;
+        archive.has_checksums() && (archive.is_remote() || archive.verify(self.index).is_ok())
     }
 
     /// Whether both are one member of one archive, which was opened twice.
@@ -127,7 +143,13 @@ impl ArchivedFile<'_> {
         let chunk_size = |file: Self| file.archive.chunk_size(file.index);
         let len = chunk_size(self).max(chunk_size(other));
         for offset in (0..self.size()).step_by(len as usize) {
-            let read = |file: Self| file.named(file.archive.read(file.index, offset, len));
+            let range = offset..self.size().min(offset.saturating_add(len));
+            let read = |file: Self| {
+                let pieces = file
+                    .archive
+                    .decode(file.index, range.clone(), Reuse::Unlikely);
+                file.named(pieces)
+            };
             if !are_equal(read(self)?, read(other)?) {
                 return Ok(false);
             }
@@ -146,7 +168,7 @@ impl ArchivedFile<'_> {
 struct Hash {
     algorithm: Algorithm,
     value: Vec<u8>,
-    /// Otherwise it is of bytes that are compressed or encrypted.
+    /// Whether the hash is of the content, and not of compressed or encrypted bytes.
     is_of_content: bool,
     input_len: u64,
 }

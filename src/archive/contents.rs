@@ -1,14 +1,21 @@
-//! What a table leaves behind once its names are in the tree, and reading through cipher and codec.
+//! What stays in memory of a table once its names are in the tree, and the [`Layout`] through which
+//! a format finds its members' bytes in that.
 
 use std::any::Any;
 use std::ops::Range;
 
-use super::{Block, Encryption, Extent, Layout, Member, Place};
+use super::checksum::Checksum;
+use super::member::{Block, Encryption, Extent, Member, Place, Stream, block_numbers};
 use crate::base::error::{Error, Result, error, fail};
+use crate::base::limits;
 use crate::codec::{AES_BLOCK, Cipher, Codec, Key, padded};
 use crate::source::Source;
 
-/// An archive, for people and for `pack`.
+/// Deflate data up to this size is decoded whole, since libdeflate is quicker at that than the
+/// decoder that can stop and go on.
+pub const LONGEST_WHOLE: u64 = 4 << 20;
+
+/// What `info` shows of an archive, and what `pack` follows.
 #[derive(Clone, Default)]
 pub struct Description {
     /// The name that programs know the format by.
@@ -122,19 +129,11 @@ impl Contents {
     }
 
     /// The default for [`Layout::locate`], with blocks that follow each other joined.
-    pub(super) fn locate_by_place(&self, index: u32, range: Range<u64>) -> Result<Vec<Extent>> {
+    fn locate_by_place(&self, index: u32, range: Range<u64>) -> Result<Vec<Extent>> {
         /// Formats align their blocks, so neighbours need not touch.
         const GAP: u64 = 64 << 10;
         let (block_size, skip) = match self.layout.place(self, index)? {
-            Place::Stored(extent) => {
-                let offset = extent.offset.saturating_add(range.start);
-                let len = range.end - range.start;
-                return Ok(vec![Extent {
-                    offset,
-                    len,
-                    ..extent
-                }]);
-            }
+            Place::Stored(extent) => return Ok(vec![extent.slice(range)]),
             Place::Blocks { block_size, skip } => (block_size, skip),
             Place::Stream { stream, .. } => return Ok(vec![stream.extent]),
         };
@@ -154,9 +153,91 @@ impl Contents {
     }
 }
 
-/// The blocks that hold `range` of a member's content.
-pub(super) fn block_numbers(range: &Range<u64>, block_size: u64, skip: u64) -> Range<u64> {
-    let block_size = block_size.max(1);
-    let first = range.start.saturating_add(skip) / block_size;
-    first..range.end.saturating_add(skip).div_ceil(block_size)
+impl Place {
+    /// The place of a member that lies in `extent` as it is, or compressed all in one.
+    pub fn of_one_run(contents: &Contents, index: u32, extent: Extent) -> Result<Self> {
+        let member = contents.member(index);
+        if !member.is_compressed() {
+            return Ok(Self::Stored(extent));
+        }
+        let codec = contents.codec(member);
+        codec.check_supported()?;
+        if codec.is_deflate() && member.size.max(extent.len) > LONGEST_WHOLE {
+            let stream = Stream {
+                extent,
+                codec: codec.clone(),
+                size: member.size,
+            };
+            return Ok(Self::Stream { stream, skip: 0 });
+        }
+        // No codec makes data twice as long, so the stored length bounds the size too.
+        if member.size.max(extent.len / 2) > limits::BLOCK_BYTES {
+            fail!(
+                Unsupported,
+                "its {} data can only be decoded whole, and is past the limit of 256 MiB for that",
+                codec.name()
+            );
+        }
+        Ok(Self::Blocks {
+            block_size: member.size,
+            skip: 0,
+        })
+    }
 }
+
+/// The part of a table that only its format understands. It is asked at each read, about members
+/// that are not empty.
+///
+/// The defaults suit a member that is stored as it is, or compressed all in one.
+pub trait Layout: Any + Send + Sync {
+    fn place(&self, contents: &Contents, index: u32) -> Result<Place> {
+        Place::of_one_run(contents, index, contents.member(index).extent())
+    }
+
+    /// A block of a member whose place is [`Place::Blocks`], counted from the member's first.
+    fn block(&self, contents: &Contents, index: u32, _number: u64) -> Result<Block> {
+        let member = contents.member(index);
+        Ok(Block {
+            extent: member.extent(),
+            codec: member.codec,
+            size: member.size,
+        })
+    }
+
+    /// The member is sound if it has any one of these. There are none where no hash is stored.
+    fn checksums(&self, _contents: &Contents, _index: u32) -> Result<Vec<Checksum>> {
+        Ok(Vec::new())
+    }
+
+    /// Whether [`Self::checksums`] may give any.
+    fn has_checksums(&self) -> bool {
+        false
+    }
+
+    /// What [`Self::place`] reads from the archive, if anything.
+    fn header(&self, _contents: &Contents, _index: u32) -> Option<Extent> {
+        None
+    }
+
+    /// What [`Self::checksums`] reads from the archive, if anything.
+    fn checksum_extent(&self, _index: u32, _member: &Member) -> Option<Extent> {
+        None
+    }
+
+    /// Where a member starts in a stream that it shares with others. Reading members in this
+    /// order decodes that stream only once.
+    fn solid_offset(&self, _index: u32) -> u64 {
+        0
+    }
+
+    /// What must be downloaded to read `range` of a member. This must not read the archive, so a
+    /// format whose [`Self::place`] does gives an estimate of its own.
+    fn locate(&self, contents: &Contents, index: u32, range: Range<u64>) -> Vec<Extent> {
+        contents.locate_by_place(index, range).unwrap_or_default()
+    }
+}
+
+/// The layout of a format that needs only the defaults.
+pub(super) struct Plain;
+
+impl Layout for Plain {}

@@ -1,28 +1,41 @@
 //! One open archive: the table that a reader fills, and a member's bytes through cipher, codec
-//! and cache. Knows no game.
+//! and cache. This module knows no game.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `table`, `paths` | What a format's reader fills |
+//! | `member`, `contents` | Where each member's bytes are, and how they are stored |
+//! | `decode`, `stream` | From stored bytes to content |
+//! | `checksum`, `verify` | Hashing one member |
+//! | `read`, `check`, `verdicts` | When a read hashes its member, how, and what is known of each so far |
+//! | `compare` | Whether two members are equal |
 
+mod check;
+mod checksum;
 mod compare;
 mod contents;
-mod layout;
+mod decode;
+mod member;
 mod paths;
 mod read;
 mod stream;
 mod table;
+mod verdicts;
 mod verify;
 
-use crate::base::memory;
+use std::collections::BTreeMap;
+
+use crate::base::memory::Cache;
 use crate::base::text::counted;
 use crate::source::Source;
+pub use checksum::{Algorithm, Checksum, Coverage};
 pub use compare::ArchivedFile;
-pub use contents::{Contents, Description};
-pub use layout::{Block, Encryption, Extent, Layout, Member, Place, Plain};
+pub use contents::{Contents, Description, Layout};
+pub use member::{Block, Encryption, Extent, Member, Place, Stream};
 pub use paths::{Entry, EntryKind, Paths, Span};
-use std::collections::BTreeMap;
 use stream::OpenStreams;
-pub use stream::Stream;
 pub use table::Table;
-use verify::Verdict;
-pub use verify::{Algorithm, Checksum, Coverage};
+use verdicts::{Strictness, Verdicts};
 
 pub struct Archive {
     /// The path or URL, without secrets.
@@ -32,11 +45,13 @@ pub struct Archive {
     pub contents: Contents,
     /// Whether damaged parts were left out.
     pub is_salvaged: bool,
-    /// Tells this archive's blocks from others in memory.
-    cache_owner: u64,
+    /// Decoded blocks.
+    blocks: Cache,
+    /// Parts of huge blocks, which outlast those in the cache.
+    slices: Cache,
     streams: OpenStreams,
-    /// One for each member, if members must be verified before they are read.
-    verdicts: Vec<Verdict>,
+    strictness: Strictness,
+    verdicts: Verdicts,
 }
 
 impl Archive {
@@ -50,11 +65,16 @@ impl Archive {
         let archive = Self {
             name,
             source,
-            contents: table.contents,
             is_salvaged: losses.is_some(),
-            cache_owner: memory::new_owner(),
+            blocks: Cache::default(),
+            slices: Cache::default(),
             streams: OpenStreams::default(),
-            verdicts: Vec::new(),
+            strictness: match table.salvage {
+                true => Strictness::Salvage,
+                false => Strictness::Normal,
+            },
+            verdicts: Verdicts::new(table.contents.members.len()),
+            contents: table.contents,
         };
         archive.warn_of_unsupported_codecs();
         (archive, table.paths)
@@ -68,13 +88,15 @@ impl Archive {
         self.source.remote().is_some()
     }
 
+    /// Whether members are decrypted with a key that nothing has shown to be right, so that what
+    /// is read may be noise.
+    pub fn has_unproved_key(&self) -> bool {
+        self.contents.cipher.is_some() && self.contents.proven_key.is_none()
+    }
+
     fn warn_of_unsupported_codecs(&self) {
-        if self
-            .contents
-            .codecs
-            .iter()
-            .all(|codec| codec.is_supported())
-        {
+        let codecs = &self.contents.codecs;
+        if codecs.iter().all(|codec| codec.is_supported()) {
             return;
         }
         let mut counts = BTreeMap::<&str, u64>::new();

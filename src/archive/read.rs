@@ -1,269 +1,174 @@
-//! Reading a range of a member.
+//! Reading a range of a member, and deciding when that member is checked against its hash.
+//!
+//! A hash covers a whole member, and a read is of a part. So a check goes one of two ways.
+//!
+//! - It is made *first*: the read waits until all of the member has been hashed. That is the way
+//!   for a member that is short or is decoded whole anyway, and for the end of a long one.
+//! - It *follows* the reads: each is served at once, and hashed if it carries on from where the
+//!   hash stands. The read that completes the hash gets the verdict. That is the way through a long
+//!   member, and on a server, where checking first would download what nobody asked for.
+//!
+//! Either way the verdict is kept. A sound member is never hashed again, and every later read of a
+//! damaged one fails.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytes::Bytes;
 
-use super::contents::block_numbers;
-use super::verify::check_crc;
-use super::{Archive, Block, Encryption, Extent, Place};
-use crate::base::error::{Result, fail};
-use crate::base::memory::{self, LARGE};
+use super::Archive;
+use super::check::SHORT_MEMBER;
+use super::decode::{QUICK_BYTES, Reuse};
+use super::member::Place;
+use super::verdicts::{Check, Strictness};
+use crate::base::error::Result;
 use crate::source::Mapped;
 
-/// The largest block that is decoded on a thread that other requests wait for.
-const QUICK_BLOCK: u64 = 512 << 10;
-/// How much is read at a time on the way through a whole member.
-const CHUNK: u64 = 256 << 10;
+/// A read that starts further than this past the hash is a jump, which the hash does not follow.
+const REACH: u64 = 4 << 20;
+/// A local member is checked once parsers have read one part in so many of it.
+const PARSED_SHARE: u64 = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Timing {
+    First,
+    Following,
+    /// The read has no part in the check.
+    Later,
+}
 
 impl Archive {
+    /// From now on, every member is checked before its first byte is served.
+    pub fn verify_before_reading(&mut self) {
+        self.strictness = Strictness::Strict;
+    }
+
     /// Up to `len` bytes of a member from `offset`, in pieces.
     pub fn read(&self, index: u32, offset: u64, len: u64) -> Result<Vec<Bytes>> {
         let range = self.clamp(index, offset, len);
-        if range.is_empty() {
-            return Ok(Vec::new());
-        }
-        self.check_verdict(index)?;
-        self.read_unverified(index, range)
+        self.read_checked(index, range.clone(), |check| {
+            self.timing(index, &range, check)
+        })
+    }
+
+    /// Like [`Self::read`], for a parser, which may want only the header of a large member. The
+    /// check waits until it costs at most a few times what has been read of the member anyway.
+    pub fn read_for_parser(&self, index: u32, offset: u64, len: u64) -> Result<Vec<Bytes>> {
+        let range = self.clamp(index, offset, len);
+        self.read_checked(index, range.clone(), |check| {
+            let len = range.end - range.start;
+            let parsed = check.parsed_bytes.fetch_add(len, Relaxed) + len;
+            if self.is_remote() || self.strictness == Strictness::Strict {
+                self.timing(index, &range, check)
+            } else if parsed >= self.member(index).size / PARSED_SHARE {
+                Timing::First
+            } else {
+                Timing::Later
+            }
+        })
     }
 
     /// The same bytes as [`Self::read`] without a copy, where they lie in a local file as they are.
     pub fn mapped(&self, index: u32, offset: u64, len: u64) -> Option<Mapped<'_>> {
         let range = self.clamp(index, offset, len);
-        if range.is_empty() || !self.is_cleared(index) || !self.has_header_at_hand(index) {
+        if range.is_empty() || self.involves_check(index, &range) {
             return None;
         }
-        let extent = match self.place(index).ok()? {
-            Place::Stored(extent) => part_of(extent, range),
-            Place::Blocks { block_size, skip } => {
-                self.join_stored_blocks(index, range, block_size, skip)?
-            }
-            Place::Stream { .. } => return None,
-        };
-        if extent.encryption != Encryption::None {
-            return None;
-        }
-        self.contents.part(extent.part).ok()?.mapped(extent.range())
+        self.map(index, range)
     }
 
-    /// Whether a read waits for no disk, no download, no hash, no memory and no long decode.
+    /// Whether a read is short, and waits for no disk, no download and no memory.
     pub fn is_quick(&self, index: u32, offset: u64, len: u64) -> bool {
         let range = self.clamp(index, offset, len);
         if range.is_empty() {
             return true;
         }
-        if !self.is_cleared(index) || !self.has_header_at_hand(index) {
-            return false;
+        if !self.involves_check(index, &range) {
+            return self.decodes_quickly(index, range);
         }
-        let decodes_quickly = match self.place(index) {
-            Ok(Place::Stored(_)) | Err(_) => true,
-            Ok(Place::Blocks { block_size, .. }) => {
-                block_size <= QUICK_BLOCK && !memory::is_crowded()
-            }
-            Ok(Place::Stream { .. }) => false,
-        };
-        decodes_quickly
-            && self
-                .locate(index, range)
-                .iter()
-                .all(|extent| self.is_at_hand(extent))
-    }
-
-    /// How much to ask for at a time to read all of a member, so that no block is decoded twice.
-    pub fn chunk_size(&self, index: u32) -> u64 {
-        if self.member(index).size <= CHUNK {
-            return CHUNK;
-        }
-        match self.place(index) {
-            Ok(Place::Blocks { block_size, .. }) => CHUNK.next_multiple_of(block_size.max(1)),
-            _ => CHUNK,
-        }
-    }
-
-    /// The parts of the archive that reading and verifying a member needs.
-    pub fn extents(&self, index: u32) -> Vec<Extent> {
         let size = self.member(index).size;
-        if size == 0 {
-            return Vec::new();
-        }
-        let mut extents = self.locate(index, 0..size);
-        extents.extend(self.contents.layout.header(&self.contents, index));
-        extents
+        let checksum = self.checksum_extent(index);
+        size <= QUICK_BYTES
+            && checksum.is_none_or(|checksum| self.is_at_hand(checksum))
+            && self.decodes_quickly(index, 0..size)
     }
 
-    /// `range` must lie in the member, and not be empty.
-    pub(super) fn read_unverified(&self, index: u32, range: Range<u64>) -> Result<Vec<Bytes>> {
-        let place = self.place(index)?;
-        // Only a stream's decoder knows which stored bytes a read needs.
-        if !matches!(place, Place::Stream { .. }) {
-            self.download_ahead(index, range.clone());
-        }
-        match place {
-            Place::Stored(extent) => Ok(vec![self.contents.read_extent(&extent, range)?.into()]),
-            Place::Blocks { block_size, skip } => self.read_blocks(index, range, block_size, skip),
-            Place::Stream { stream, skip } => {
-                self.streams.read(&self.contents, stream, range, skip)
-            }
-        }
-    }
-
-    fn read_blocks(
+    fn read_checked(
         &self,
         index: u32,
         range: Range<u64>,
-        block_size: u64,
-        skip: u64,
+        timing: impl FnOnce(&Check) -> Timing,
     ) -> Result<Vec<Bytes>> {
-        let mut pieces = Vec::new();
-        for number in block_numbers(&range, block_size, skip) {
-            let block = self.block(index, number)?;
-            let wanted = range_in_block(&range, number, block_size, skip);
-            if wanted.end > block.size {
-                fail!(
-                    Damaged,
-                    "a block of it holds {} bytes, where {} are needed",
-                    block.size,
-                    wanted.end
-                );
-            }
-            pieces.push(self.read_block(index, number, &block, wanted)?);
+        if range.is_empty() {
+            return Ok(Vec::new());
+        }
+        let decode = || self.decode(index, range.clone(), Reuse::Unlikely);
+        if !self.needs_check(index) {
+            return decode();
+        }
+        let check = self.verdicts.check_of(index);
+        check.fail_if_damaged()?;
+        let size = self.member(index).size;
+        // Following a read of the whole member checks it just as early, and reads it only once.
+        let timing = match range == (0..size) {
+            true => Timing::Following,
+            false => timing(&check),
+        };
+        if timing == Timing::First {
+            self.finish_check(index, &check)?;
+        }
+        let pieces = decode().inspect_err(|error| self.remember(&check, error))?;
+        if timing == Timing::Following {
+            self.follow_read(index, &check, range, &pieces)?;
         }
         Ok(pieces)
     }
 
-    fn read_block(
-        &self,
-        index: u32,
-        number: u64,
-        block: &Block,
-        wanted: Range<u64>,
-    ) -> Result<Bytes> {
-        let is_whole = wanted == (0..block.size);
-        if is_whole && block.size <= QUICK_BLOCK {
-            // Nobody will ask us for it again: the kernel keeps what it is given.
-            return Ok(self.decode_block(index, block)?.into());
+    /// Whether a read of `range` hashes anything, or fails for what hashing has found.
+    fn involves_check(&self, index: u32, range: &Range<u64>) -> bool {
+        if !self.needs_check(index) {
+            return false;
         }
-        self.contents.part(block.extent.part)?.check_unchanged()?;
-        let cost = block.size.saturating_add(block.extent.len);
-        let key = (self.cache_owner, index.into(), number);
-        let decoded = memory::get_or_make(key, cost, || self.decode_block(index, block))?;
-        let piece = decoded.slice(wanted.start as usize..wanted.end as usize);
-        if cost <= LARGE {
-            return Ok(piece);
+        if self.is_remote() || self.member(index).size <= SHORT_MEMBER {
+            return true;
         }
-        if wanted.end == block.size {
-            memory::forget(key);
-        }
-        // A slice would keep the whole block in memory after it has left the budget.
-        Ok(if is_whole {
-            piece
-        } else {
-            Bytes::copy_from_slice(&piece)
-        })
+        let check = self.verdicts.check_of(index);
+        check.failure.get().is_some() || self.timing_in_long(index, range, &check) != Timing::Later
     }
 
-    fn decode_block(&self, index: u32, block: &Block) -> Result<Vec<u8>> {
-        let decoded = self.contents.decode_block(block)?;
-        if let Some(crc) = self.contents.layout.crc_for_decoding(&self.contents, index) {
-            check_crc(crc32fast::hash(&decoded), crc)?;
-        }
-        Ok(decoded)
-    }
-
-    /// Where `range` is, if its blocks are not compressed and lie side by side.
-    fn join_stored_blocks(
-        &self,
-        index: u32,
-        range: Range<u64>,
-        block_size: u64,
-        skip: u64,
-    ) -> Option<Extent> {
-        let mut joined: Option<Extent> = None;
-        for number in block_numbers(&range, block_size, skip) {
-            let block = self.block(index, number).ok()?;
-            let wanted = range_in_block(&range, number, block_size, skip);
-            if block.codec != 0 || block.extent.len != block.size || wanted.end > block.size {
-                return None;
-            }
-            let next = part_of(block.extent, wanted);
-            match &mut joined {
-                None => joined = Some(next),
-                Some(run) if run.part == next.part && run.range().end == next.offset => {
-                    run.len += next.len
-                }
-                Some(_) => return None,
-            }
-        }
-        joined
-    }
-
-    /// Tells a remote archive of a read, so that it can download ahead of a steady reader.
-    fn download_ahead(&self, index: u32, range: Range<u64>) {
-        if !self.is_remote() {
-            return;
-        }
+    fn timing(&self, index: u32, range: &Range<u64>, check: &Check) -> Timing {
         let size = self.member(index).size;
-        let last_byte = self.locate(index, size - 1..size).pop();
-        for extent in self.locate(index, range) {
-            let Ok(part) = self.contents.part(extent.part) else {
-                continue;
+        if self.strictness == Strictness::Strict || self.is_one_block(index) {
+            return Timing::First;
+        }
+        if self.is_remote() {
+            // To reach the end of its own stream, a read downloads all of that anyway.
+            let is_stream = matches!(self.place(index), Ok(Place::Stream { .. }));
+            return match is_stream && range.end == size {
+                true => Timing::First,
+                false => Timing::Following,
             };
-            let end = match last_byte {
-                Some(last) if last.part == extent.part => last.range().end,
-                _ => part.len(),
-            };
-            if let Some(remote) = part.remote() {
-                remote.note_read(extent.range(), end);
-            }
+        }
+        match size <= SHORT_MEMBER {
+            true => Timing::First,
+            false => self.timing_in_long(index, range, check),
         }
     }
 
-    /// Whether asking for a member's place waits for nothing.
-    fn has_header_at_hand(&self, index: u32) -> bool {
-        let header = self.contents.layout.header(&self.contents, index);
-        header.is_none_or(|header| self.is_at_hand(&header))
-    }
-
-    fn is_at_hand(&self, extent: &Extent) -> bool {
-        let part = self.contents.part(extent.part);
-        part.is_ok_and(|part| part.is_at_hand(extent.range()))
-    }
-
-    fn place(&self, index: u32) -> Result<Place> {
-        self.contents.layout.place(&self.contents, index)
-    }
-
-    fn block(&self, index: u32, number: u64) -> Result<Block> {
-        self.contents.layout.block(&self.contents, index, number)
-    }
-
-    fn locate(&self, index: u32, range: Range<u64>) -> Vec<Extent> {
-        self.contents.layout.locate(&self.contents, index, range)
+    /// The timing for a long local member. This reads nothing, so that `mapped` may ask.
+    fn timing_in_long(&self, index: u32, range: &Range<u64>, check: &Check) -> Timing {
+        let hashed = check.hashed_bytes.load(Relaxed);
+        if self.strictness == Strictness::Strict || range.end == self.member(index).size {
+            Timing::First
+        } else if range.end > hashed && range.start <= hashed + REACH {
+            Timing::Following
+        } else {
+            Timing::Later
+        }
     }
 
     fn clamp(&self, index: u32, offset: u64, len: u64) -> Range<u64> {
         let size = self.member(index).size;
         offset.min(size)..offset.saturating_add(len).min(size)
-    }
-}
-
-/// The part of block `number` that belongs to `range` of the content.
-pub(super) fn range_in_block(
-    range: &Range<u64>,
-    number: u64,
-    block_size: u64,
-    skip: u64,
-) -> Range<u64> {
-    let block_start = number * block_size;
-    let start = range.start.saturating_add(skip).saturating_sub(block_start);
-    let end = range.end.saturating_add(skip) - block_start;
-    start..end.min(block_size)
-}
-
-fn part_of(extent: Extent, range: Range<u64>) -> Extent {
-    Extent {
-        offset: extent.offset.saturating_add(range.start),
-        len: range.end - range.start,
-        ..extent
     }
 }

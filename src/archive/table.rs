@@ -1,6 +1,8 @@
 //! What every reader turns its format's table into.
 
-use super::{Contents, Description, Entry, EntryKind, Member, Paths, Plain, Span};
+use super::contents::{Contents, Description, Plain};
+use super::member::Member;
+use super::paths::{Entry, EntryKind, Paths, Span};
 use crate::base::error::{Error, Kind, Result, fail};
 use crate::base::limits;
 use crate::base::text::counted;
@@ -11,7 +13,7 @@ use crate::source::Source;
 pub struct Table {
     pub paths: Paths,
     pub contents: Contents,
-    salvage: bool,
+    pub(super) salvage: bool,
     folders: u32,
     lost_members: u64,
     first_lost_member: Option<Error>,
@@ -77,7 +79,7 @@ impl Table {
         self.add_checked_file(folder, path, member)
     }
 
-    /// The same for a member that is not one run of bytes, and whose bounds the reader has checked.
+    /// Like [`Self::add_file`], for a member in several extents whose bounds the reader has checked.
     #[inline]
     pub fn add_checked_file(
         &mut self,

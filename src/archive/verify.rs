@@ -1,53 +1,20 @@
-//! Checking a member against the hash or CRC that its archive stores for it.
+//! Hashing one member, to compare it with the hash or CRC that its archive stores for it.
 
-use std::sync::{Mutex, OnceLock};
+use std::ops::Range;
 
-use sha1::{Digest, Sha1};
+use bytes::Bytes;
 
 use super::Archive;
-use crate::base::error::{Error, Result, error};
-use crate::base::memory;
-use crate::base::threads::lock;
+use super::checksum::{Checksum, Coverage};
+use super::decode::{CHUNK, Reuse};
+use super::member::Place;
+use super::verdicts::RunningHash;
+use crate::base::error::{Kind, Result};
 
-#[derive(Clone, PartialEq, Eq)]
-pub struct Checksum {
-    pub algorithm: Algorithm,
-    pub covers: Coverage,
-    /// A hash may be cut short. A CRC is little-endian.
-    pub value: Vec<u8>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Algorithm {
-    Sha1,
-    Blake3,
-    Crc32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Coverage {
-    /// The bytes as they lie in the archive, compressed and encrypted.
-    StoredBytes,
-    Content,
-}
-
-#[derive(Default)]
-pub(super) struct Verdict {
-    /// `None` for a sound member.
-    damage: OnceLock<Option<Box<Error>>>,
-    /// Held while hashing, so that readers of one member hash it once.
-    turn: Mutex<()>,
-}
+/// If so many members from all over an archive fail and none passes, its packer is at fault.
+const HABIT_SAMPLES: usize = 8;
 
 impl Archive {
-    /// From now on, a member is verified before its first byte is served.
-    pub fn verify_before_reading(&mut self) {
-        if self.has_checksums() {
-            self.verdicts
-                .resize_with(self.contents.members.len(), Verdict::default);
-        }
-    }
-
     pub fn has_checksums(&self) -> bool {
         self.contents.layout.has_checksums()
     }
@@ -62,13 +29,23 @@ impl Archive {
 
     /// Fails if the member is damaged. Tells what its checksum covered, if it has one.
     pub fn verify(&self, index: u32) -> Result<Option<Coverage>> {
+        self.verify_against(index, self.checksums(index)?)
+    }
+
+    pub(super) fn verify_against(
+        &self,
+        index: u32,
+        checksums: Vec<Checksum>,
+    ) -> Result<Option<Coverage>> {
         let mut first_failure = None;
-        for checksum in self.checksums(index)? {
-            let failure = match self.compute(index, &checksum) {
-                Ok(value) if value.starts_with(&checksum.value) => {
-                    return Ok(Some(checksum.covers));
+        for checksum in checksums {
+            let mut hash = RunningHash::new(checksum);
+            let failure = match self.hash_up_to(index, &mut hash, u64::MAX, Reuse::Unlikely) {
+                Ok(()) if hash.matches() => {
+                    self.verdicts.pass(index);
+                    return Ok(Some(hash.checksum.covers));
                 }
-                Ok(_) => checksum.algorithm.mismatch(),
+                Ok(()) => hash.checksum.mismatch(),
                 Err(error) if error.is_permanent() => error,
                 Err(error) => return Err(error),
             };
@@ -77,133 +54,104 @@ impl Archive {
         first_failure.map_or(Ok(None), Err)
     }
 
-    /// Whether the member can be served without hashing it, or waiting for whoever does.
-    pub(super) fn is_cleared(&self, index: u32) -> bool {
-        let Some(verdict) = self.verdicts.get(index as usize) else {
-            return true;
-        };
-        matches!(verdict.damage.get(), Some(None))
+    /// Whether the archive's packer stores wrong hashes as a habit. From each of several stretches
+    /// of the table, this tries the smallest member, which costs the least to read or download.
+    pub(super) fn has_only_wrong_hashes(&self) -> bool {
+        let indexes = 0..self.contents.members.len() as u32;
+        let size = |index: &u32| self.member(*index).size;
+        let filled: Vec<u32> = indexes.filter(|index| size(index) > 0).collect();
+        let boundary = |stretch: usize| stretch * filled.len() / HABIT_SAMPLES;
+        (0..HABIT_SAMPLES).all(|stretch| {
+            let members = filled[boundary(stretch)..boundary(stretch + 1)].iter();
+            let outcome = members.copied().min_by_key(size).map(|at| self.verify(at));
+            matches!(outcome, Some(Err(error)) if error.kind == Kind::HashMismatch)
+        })
     }
 
-    pub(super) fn check_verdict(&self, index: u32) -> Result<()> {
-        let Some(verdict) = self.verdicts.get(index as usize) else {
+    /// Takes `hash` on to the end of `range`, whose content is `pieces`. It must have reached the
+    /// start of `range`.
+    pub(super) fn hash_pieces(
+        &self,
+        index: u32,
+        hash: &mut RunningHash,
+        range: Range<u64>,
+        pieces: &[Bytes],
+    ) -> Result<()> {
+        if !self.covers_content(index, &hash.checksum) {
+            return self.hash_up_to(index, hash, range.end, Reuse::Unlikely);
+        }
+        let mut start = range.start;
+        for piece in pieces {
+            let hashed_before = (hash.position - start) as usize;
+            if let Some(fresh) = piece.get(hashed_before..) {
+                hash.hasher.update(fresh);
+                hash.position += fresh.len() as u64;
+            }
+            start += piece.len() as u64;
+        }
+        Ok(())
+    }
+
+    /// Takes `hash` on to the offset `end` of the content, and reads what that needs.
+    pub(super) fn hash_up_to(
+        &self,
+        index: u32,
+        hash: &mut RunningHash,
+        end: u64,
+        reuse: Reuse,
+    ) -> Result<()> {
+        let end = end.min(self.member(index).size);
+        if hash.position >= end {
             return Ok(());
-        };
-        // Whoever has the turn may be waiting for the memory that this thread holds.
-        let _turn = (!memory::is_held_by_this_thread()).then(|| lock(&verdict.turn));
-        if verdict.damage.get().is_none() {
-            let damage = match self.verify(index) {
-                Ok(_) => None,
-                Err(error) if error.is_permanent() => Some(error.into()),
-                Err(error) => return Err(error),
-            };
-            verdict.damage.get_or_init(|| damage);
         }
-        match verdict.damage.get() {
-            Some(Some(error)) => Err(Error::clone(error)),
-            _ => Ok(()),
+        if !self.covers_content(index, &hash.checksum) {
+            self.hash_stored_bytes(index, hash, self.stored_len_of_start(index, end)?)?;
+            hash.position = end;
         }
+        let chunk = self.chunk_size(index);
+        while hash.position < end {
+            let range = hash.position..end.min(hash.position.saturating_add(chunk));
+            let pieces = self.decode(index, range.clone(), reuse)?;
+            self.hash_pieces(index, hash, range, &pieces)?;
+        }
+        Ok(())
     }
 
-    fn compute(&self, index: u32, checksum: &Checksum) -> Result<Vec<u8>> {
-        let mut hasher = Hasher::new(checksum.algorithm);
-        match checksum.covers {
-            Coverage::StoredBytes => self.hash_stored_bytes(index, &mut hasher)?,
-            Coverage::Content => self.hash_content(index, &mut hasher)?,
-        }
-        Ok(hasher.finish())
+    fn covers_content(&self, index: u32, checksum: &Checksum) -> bool {
+        let member = self.member(index);
+        let is_plain = !member.is_compressed() && !member.encrypted;
+        checksum.covers == Coverage::Content || (is_plain && member.stored == member.size)
     }
 
-    fn hash_stored_bytes(&self, index: u32, hasher: &mut Hasher) -> Result<()> {
-        const CHUNK: u64 = 256 << 10;
+    /// How many of a member's stored bytes are sure to be needed for its first `len` bytes.
+    fn stored_len_of_start(&self, index: u32, len: u64) -> Result<u64> {
+        let member = self.member(index);
+        if len == member.size {
+            return Ok(member.stored);
+        }
+        if let Place::Stream { .. } = self.place(index)? {
+            return Ok(0);
+        }
+        let last = self.locate(index, len - 1..len).pop();
+        let end = last.map_or(0, |last| last.offset.saturating_add(last.len));
+        Ok(end.saturating_sub(member.offset).min(member.stored))
+    }
+
+    fn hash_stored_bytes(&self, index: u32, hash: &mut RunningHash, end: u64) -> Result<()> {
         let extent = self.member(index).extent();
         let part = self.contents.part(extent.part)?;
-        let end = extent.range().end;
-        for offset in extent.range().step_by(CHUNK as usize) {
-            let len = CHUNK.min(end - offset);
-            if let Some(remote) = part.remote() {
-                remote.note_read(offset..offset + len, end);
+        while hash.stored_position < end {
+            let chunk_end = end.min(hash.stored_position + CHUNK);
+            let chunk = extent.slice(hash.stored_position..chunk_end);
+            // A hash that follows a reader must not pass for a second one, and download ahead.
+            if let Some(remote) = part.remote()
+                && !remote.is_cached(chunk.range())
+            {
+                remote.note_read(chunk.range(), extent.range().end);
             }
-            hasher.update(&part.read(offset, len)?);
+            hash.hasher.update(&part.read(chunk.offset, chunk.len)?);
+            hash.stored_position = chunk_end;
         }
         Ok(())
-    }
-
-    fn hash_content(&self, index: u32, hasher: &mut Hasher) -> Result<()> {
-        let size = self.member(index).size;
-        let chunk = self.chunk_size(index);
-        for offset in (0..size).step_by(chunk as usize) {
-            let end = offset.saturating_add(chunk).min(size);
-            for piece in self.read_unverified(index, offset..end)? {
-                hasher.update(&piece);
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Checksum {
-    pub fn crc32(crc: u32, covers: Coverage) -> Self {
-        Self {
-            algorithm: Algorithm::Crc32,
-            covers,
-            value: crc.to_le_bytes().to_vec(),
-        }
-    }
-}
-
-pub(super) fn check_crc(computed: u32, stated: u32) -> Result<()> {
-    if computed != stated {
-        return Err(Algorithm::Crc32.mismatch());
-    }
-    Ok(())
-}
-
-impl Algorithm {
-    fn mismatch(self) -> Error {
-        let name = self.name();
-        error!(Damaged, "the member is damaged: its {name} does not match")
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Sha1 => "SHA-1",
-            Self::Blake3 => "BLAKE3 hash",
-            Self::Crc32 => "CRC-32",
-        }
-    }
-}
-
-enum Hasher {
-    Sha1(Sha1),
-    Blake3(Box<blake3::Hasher>),
-    Crc32(crc32fast::Hasher),
-}
-
-impl Hasher {
-    fn new(algorithm: Algorithm) -> Self {
-        match algorithm {
-            Algorithm::Sha1 => Self::Sha1(Sha1::new()),
-            Algorithm::Blake3 => Self::Blake3(Box::default()),
-            Algorithm::Crc32 => Self::Crc32(crc32fast::Hasher::new()),
-        }
-    }
-
-    fn update(&mut self, bytes: &[u8]) {
-        match self {
-            Self::Sha1(hasher) => hasher.update(bytes),
-            Self::Blake3(hasher) => {
-                hasher.update(bytes);
-            }
-            Self::Crc32(hasher) => hasher.update(bytes),
-        }
-    }
-
-    fn finish(self) -> Vec<u8> {
-        match self {
-            Self::Sha1(hasher) => hasher.finalize().to_vec(),
-            Self::Blake3(hasher) => hasher.finalize().as_bytes().to_vec(),
-            Self::Crc32(hasher) => hasher.finalize().to_le_bytes().to_vec(),
-        }
     }
 }

@@ -18,6 +18,8 @@ pub enum Kind {
     Damaged,
     /// The table is damaged after some sound members, which salvaging would serve.
     PartlyDamaged,
+    /// A member can be read, but does not match its stored hash.
+    HashMismatch,
     /// The bytes may be sound, but need a version, codec or size that is not on offer.
     Unsupported,
     /// The file is empty, or has the signature of a format that pakfs does not read.
@@ -107,6 +109,7 @@ impl Error {
         match self.kind {
             Kind::Damaged
             | Kind::PartlyDamaged
+            | Kind::HashMismatch
             | Kind::Unsupported
             | Kind::Foreign
             | Kind::KeyMissing

@@ -15,8 +15,6 @@ use crate::volume::Options;
 /// How to open archives whose files will be compared.
 pub fn options(reading: &Reading) -> Result<Options> {
     let mut options = reading.options()?;
-    options.read.digests = true;
-    options.read.skip_unused_parts = true;
     // A view follows from its original, so it has nothing to add.
     options.convert = false;
     Ok(options)
@@ -38,7 +36,8 @@ impl Comparison {
         let size = |files: &Files| files.as_ref().first().map_or(0, |file| file.size());
         let bar = output::progress("Comparing", output::total(lists.iter().map(size)));
         let unreadable = AtomicUsize::new(0);
-        let compare = |(number, files): (usize, &Files)| {
+        let compare = |number: usize| {
+            let files = &lists[number];
             let outcome = are_all_equal(files.as_ref());
             bar.inc(size(files));
             match outcome.map_err(|error| error.about(path_of(number))) {
@@ -50,14 +49,22 @@ impl Comparison {
                 outcome => outcome,
             }
         };
-        let are_equal = threads::try_map(lists.iter().enumerate(), threads, compare)?;
+        // A solid archive is slow to read in any order but its own.
+        let solid_offset = |file: &ArchivedFile| file.solid_offset();
+        let mut order: Vec<usize> = (0..lists.len()).collect();
+        order.sort_by_key(|&number| lists[number].as_ref().iter().map(solid_offset).max());
+        let answers = threads::try_map(order.iter().copied(), threads, compare)?;
+        let mut are_equal = vec![false; lists.len()];
+        for (number, answer) in order.into_iter().zip(answers) {
+            are_equal[number] = answer;
+        }
         Ok(Self {
             are_equal,
             unreadable: unreadable.into_inner(),
         })
     }
 
-    /// For after the results have been printed.
+    /// Fails if any file was unreadable. Call this after the results have been printed.
     pub fn check_complete(&self) -> Result<()> {
         if self.unreadable > 0 {
             let paths = counted(self.unreadable, "path");

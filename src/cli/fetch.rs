@@ -36,8 +36,8 @@ impl Args {
     pub fn run(self) -> Result<()> {
         let mut options = self.archives.reading.options()?;
         options.network.keep = true;
-        // With the hashes, what is fetched can be mounted with --verify too.
-        options.read.digests = true;
+        // With those parts, what is fetched can be mounted with --verify too.
+        options.read.check_unused_parts = true;
         let sources = self.archives.sources(&options)?;
         let network = Arc::clone(&sources.network);
         let volume = Volume::open(sources, &options)?;

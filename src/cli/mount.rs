@@ -169,7 +169,7 @@ fn announce(point: &Path) -> Result<()> {
 /// A request for the default mount point.
 pub fn request(archives: &Archives, editing: &Editing, options: &MountOptions) -> Result<Request> {
     let mut volume = archives.reading.options()?;
-    volume.read.digests = options.verify;
+    volume.read.check_unused_parts = options.verify;
     let reuse = if editing.replace {
         Reuse::Replace
     } else {

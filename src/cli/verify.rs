@@ -33,7 +33,7 @@ enum Finding {
 impl Args {
     pub fn run(self) -> Result<()> {
         let mut options = self.archives.reading.options()?;
-        options.read.digests = true;
+        options.read.check_unused_parts = true;
         options.may_skip = false;
         let volumes = Volume::open_each(self.archives.sources(&options)?, &options);
         try_all(volumes, |volume| verify_archive(&volume?))
@@ -68,7 +68,8 @@ fn verify_archive(volume: &Volume) -> Result<()> {
 
 /// Reports each bad file. Fails only if the archive itself cannot be read just now.
 fn check_all_files(volume: &Volume) -> Result<Vec<Finding>, Error> {
-    let files: Vec<Id> = volume.tree.files().collect();
+    let mut files: Vec<Id> = volume.tree.files().collect();
+    files.sort_by_key(|&id| volume.solid_offset(id));
     let bytes = output::total(files.iter().map(|&id| volume.size(id)));
     let bar = output::progress("Verifying", bytes);
     threads::try_map(files, volume.parallelism(), |id| {

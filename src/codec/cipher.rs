@@ -7,7 +7,7 @@ pub const AES_BLOCK: u64 = 16;
 
 pub type Nonce = [u8; 12];
 
-/// Has no `Debug` or `Display`, so that it cannot end up in a message.
+/// A key has no `Debug` or `Display`, so that it cannot end up in a message.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key(pub [u8; 32]);
 

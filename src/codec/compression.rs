@@ -11,7 +11,7 @@ use crate::base::error::{Result, error, fail};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Codec {
     None,
-    /// Without the header and the checksum that zlib and gzip put around it.
+    /// Bare deflate data, without the header and the checksum that zlib and gzip put around it.
     Deflate,
     Zlib,
     Gzip,
@@ -25,7 +25,7 @@ pub enum Codec {
 }
 
 thread_local! {
-    static INFLATER: RefCell<Decompressor> = RefCell::new(Decompressor::new());
+    static LIBDEFLATE: RefCell<Decompressor> = RefCell::new(Decompressor::new());
 }
 
 impl Codec {
@@ -110,13 +110,13 @@ impl Codec {
 
     fn decode_into(&self, input: &[u8], output: &mut [u8]) -> Result<usize, String> {
         match self {
-            Self::Deflate => INFLATER
+            Self::Deflate => LIBDEFLATE
                 .with_borrow_mut(|z| z.deflate_decompress(input, output))
                 .map_err(inflate_error),
-            Self::Zlib => INFLATER
+            Self::Zlib => LIBDEFLATE
                 .with_borrow_mut(|z| z.zlib_decompress(input, output))
                 .map_err(inflate_error),
-            Self::Gzip => INFLATER
+            Self::Gzip => LIBDEFLATE
                 .with_borrow_mut(|z| z.gzip_decompress(input, output))
                 .map_err(inflate_error),
             Self::Lz4 => {

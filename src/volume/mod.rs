@@ -68,10 +68,18 @@ impl Volume {
         self.member(id).map_or(0, |member| member.size)
     }
 
+    /// Reading files in the order of this number decodes a solid archive only once.
+    pub fn solid_offset(&self, id: Id) -> u64 {
+        let member = self.tree.member(id);
+        member.map_or(0, |member| self.archive(id).solid_offset(member))
+    }
+
     /// Up to `len` bytes of a file or a view from `offset`, in pieces.
     pub fn read(&self, item: Item, offset: u64, len: u64) -> Result<Vec<Bytes>> {
         let read = match item {
-            Item::Node(id) => self.read_member(id, offset, len),
+            Item::Node(id) => {
+                self.read_member(id, |archive, member| archive.read(member, offset, len))
+            }
             Item::View(id) => self.read_view(id, offset, len),
         };
         read.map_err(|error| self.with_path(item, error))
@@ -133,16 +141,28 @@ impl Volume {
             .any(|remote| remote.is_offline())
     }
 
-    fn read_member(&self, id: Id, offset: u64, len: u64) -> Result<Vec<Bytes>> {
+    fn read_member(
+        &self,
+        id: Id,
+        read: impl FnOnce(&Archive, u32) -> Result<Vec<Bytes>>,
+    ) -> Result<Vec<Bytes>> {
         let Some(member) = self.tree.member(id) else {
             fail!(Unsupported, "it is a folder")
         };
-        self.archive(id).read(member, offset, len)
+        let archive = self.archive(id);
+        let pieces = read(archive, member);
+        if let Some(damage) = archive.take_salvaged_damage(member) {
+            let damage = self.with_path(Item::Node(id), damage);
+            log::warn!("{damage}; it is served as it is");
+        }
+        pieces
     }
 
     /// A part of a member in one piece, for a parser.
     fn read_contiguous(&self, id: Id, offset: u64, len: u64) -> Result<Bytes> {
-        let pieces = self.read_member(id, offset, len)?;
+        let pieces = self.read_member(id, |archive, member| {
+            archive.read_for_parser(member, offset, len)
+        })?;
         Ok(if let [piece] = &pieces[..] {
             piece.clone()
         } else {

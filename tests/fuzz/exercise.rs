@@ -50,7 +50,7 @@ pub fn archive_in_parts(files: &[(&str, &[u8])]) -> bool {
 fn open_both_ways(source: &Source) -> bool {
     let mut options = ReadOptions {
         keys: vec![Key(*b"0123456789abcdefghijklmnopqrstuv")],
-        digests: true,
+        check_unused_parts: true,
         ..ReadOptions::default()
     };
     let is_accepted = open_and_read(source, &options).is_ok();
@@ -247,12 +247,6 @@ pub fn list(bytes: &[u8]) -> bool {
     }
     volume::list::parse(&text, &Location::Path("/nonexistent/list".into())).is_ok()
         && remote.is_ok()
-}
-
-pub fn deflate_block(bytes: &[u8]) -> bool {
-    let start = crate::codec::guess_block_start(bytes);
-    assert!(start.is_none_or(|bit| bit / 8 < bytes.len()));
-    start.is_some()
 }
 
 pub fn cache_block(bytes: &[u8]) -> bool {

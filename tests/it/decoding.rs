@@ -80,6 +80,7 @@ fn a_slow_block_is_decoded_once_and_holds_up_only_its_own_readers() {
                 == members[number].1[page * PAGE..][..PAGE]
         );
     }
-    // The unread gap leaves room for the requests' own bytes.
-    assert!(bytes_read(&daemon) - before < pak.len());
+    // A member is read once for its hash, and once to be decoded. The unread gap leaves room for
+    // the requests' own bytes.
+    assert!(bytes_read(&daemon) - before < 2 * pak.len());
 }

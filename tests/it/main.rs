@@ -10,6 +10,7 @@ mod changes;
 mod changing;
 mod commands;
 mod corpus;
+mod damage;
 mod decoding;
 mod deps;
 mod desktop;

@@ -133,27 +133,6 @@ fn a_long_member_is_read_backwards_and_whole() {
 }
 
 #[test]
-fn a_jump_that_is_far_enough_for_two_cores_gives_the_right_bytes_and_checks_the_crc() {
-    let w = World::new();
-    let content = noise(1, 40_000_000);
-    let good = Entry::new("good", DEFLATE, &content);
-    let bad = Entry {
-        name: "bad".into(),
-        crc: good.crc ^ 1,
-        ..good.clone()
-    };
-    w.write("a.pak", Zip::of(&[good, bad]).build());
-    let mount = w.mount("a.pak m");
-    let last = content.len() - 5_000;
-    for offset in (0..=last).rev().step_by(700_001) {
-        let read = read_at(mount.join("good"), offset as u64, 5_000).unwrap();
-        assert!(read == content[offset..][..5_000], "at {offset}");
-    }
-    let failed = read_at(mount.join("bad"), last as u64, 5_000);
-    assert_eq!(errno(failed), Some(libc::EIO));
-}
-
-#[test]
 fn a_member_that_decodes_to_another_size_than_it_states_fails_alone() {
     let w = World::new();
     let mut in_zip = vec![Entry::new("good", DEFLATE, "good")];

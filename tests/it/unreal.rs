@@ -402,7 +402,7 @@ fn encrypted_data_needs_its_key_and_a_wrong_one_is_caught_where_it_can_be() {
     w.refuses("zlib.pak", "no key was given");
     w.refuses("stored.pak --salvage", "no key was given");
     w.refuses(&format!("zlib.pak --key {WRONG_KEY}"), "wrong key");
-    w.run(&format!("pakfs list stored.pak --key {WRONG_KEY}"))
+    w.run(&format!("pakfs list binary.pak --key {WRONG_KEY}"))
         .warns("the key could not be checked");
     w.refuses(
         &format!("binary.pak --key {WRONG_KEY} --key {KEY}"),
@@ -439,8 +439,8 @@ fn one_flipped_byte_costs_one_member() {
         assert_eq!(fs::read(m.join("G/a/exact")).unwrap(), members()[1].1);
         w.run("pakfs unmount m").ok();
     }
-    // Without --verify, only the damaged block fails, which shows that no other is decoded.
-    let m = w.mount("a.pak m");
+    // With --salvage, only the damaged block fails, which shows that no other is decoded.
+    let m = w.mount("a.pak m --salvage");
     assert_eq!(errno(fs::read(m.join("G/a/long"))), Some(libc::EIO));
     assert_eq!(
         read_at(m.join("G/a/long"), 20_000, 9).unwrap(),

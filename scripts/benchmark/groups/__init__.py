@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ..run import Run
+from .checks import checked_deflated, checked_stored, stream
 from .files import cold, deflated, extract, idle, iostore, pack, stored, zips
 from .large import large, large_decoded, large_zip
 from .remote import dependencies, http
@@ -13,6 +14,7 @@ GROUPS: dict[str, Callable[[Run], None]] = {
     group.__name__: group
     for topic in [
         [stored, deflated, cold, iostore, zips, extract, pack, idle],
+        [checked_stored, checked_deflated, stream],
         [large, large_decoded, large_zip],
         [many, many_chunks, conflicts],
         [many_textures, png, browsing],

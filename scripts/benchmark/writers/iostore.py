@@ -1,10 +1,13 @@
-"""IoStore containers of version 5, as engines 5.0 to 5.3 write them, but with no hashes."""
+"""IoStore containers of version 5, as engines 5.0 to 5.3 write them."""
 
 import hashlib
 import struct
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from blake3 import blake3
 
 from .content import BLOCK_SIZE, Content, Members, array, content, fstring
 
@@ -27,12 +30,14 @@ def write_container(folder: Path, members: Members, imports: Mapping[str, list[s
     """Writes game.utoc and game.ucas. Every member is a package, and `imports` says which others it needs."""
     folder.mkdir()
     places: dict[bytes, bytes] = {}
+    hashes: dict[bytes, bytes] = {}
     blocks: list[bytes] = []
     paths = []
     with (folder / "game.ucas").open("wb") as data:
 
         def add(chunk: bytes, member: Content) -> None:
             places[chunk] = (len(blocks) * BLOCK_SIZE).to_bytes(5, "big") + member.size.to_bytes(5, "big")
+            hashes[chunk] = b"" if member.is_hollow else content_hash(member)
             blocks.extend(block_records(data.tell(), member))
             member.write(data)
 
@@ -47,9 +52,14 @@ def write_container(folder: Path, members: Members, imports: Mapping[str, list[s
     index = directory_index({path: numbers[chunk_id(package_id(path), PACKAGE)] for path in paths})
     header = b"-==--==--==--==-" + struct.pack("<7I", 5, 144, len(chunks), len(blocks), 12, 1, 32)
     header += struct.pack("<3I8s16xIIq48x", BLOCK_SIZE, len(index), 1, CONTAINER_ID, COMPRESSED_AND_INDEXED, 0, -1)
-    metas = bytes(33 * len(chunks))
+    metas = b"".join(hashes[chunk].ljust(33, b"\0") for chunk in chunks)
     parts = [header, *chunks, *(places[chunk] for chunk in chunks), *blocks, b"Zlib".ljust(32, b"\0"), index, metas]
     (folder / "game.utoc").write_bytes(b"".join(parts))
+
+
+def content_hash(member: Content) -> bytes:
+    blocks = map(zlib.decompress, member.blocks) if member.is_compressed else member.blocks
+    return blake3(b"".join(blocks)).digest(20)
 
 
 def block_records(position: int, member: Content) -> list[bytes]:

@@ -1,6 +1,6 @@
 //! An LZ4 frame, decoded a block at a time.
 
-use super::decoder::Input;
+use super::input::Input;
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, error, fail};
 
@@ -18,7 +18,8 @@ const STORED_BLOCK: u32 = 1 << 31;
 /// How far a block may refer back into those before it.
 const WINDOW: usize = 64 << 10;
 
-/// It keeps no decoded block, which may take 4 MiB. To go on inside one, it decodes that again.
+/// A decoder keeps no decoded block, since that may take 4 MiB and every checkpoint would hold
+/// one. To go on inside a block, it decodes the block again.
 #[derive(Clone)]
 pub struct FrameDecoder {
     flags: u8,
@@ -68,6 +69,10 @@ impl FrameDecoder {
         })
     }
 
+    pub fn largest_block(&self) -> u64 {
+        self.largest_block as u64
+    }
+
     /// Fills `output`, unless the frame ends first. Gives the number of bytes.
     pub fn read(&mut self, input: &Input, output: &mut [u8]) -> Result<usize> {
         let mut written = 0;
@@ -93,7 +98,7 @@ impl FrameDecoder {
         self.given == 0
     }
 
-    /// `None` at the end of the frame.
+    /// Decodes the current block, or gives `None` at the end of the frame.
     fn current_block(&self, input: &Input) -> Result<Option<Block>> {
         let Ok(header) = input.read(self.position, 4)?.try_into() else {
             return Ok(None);

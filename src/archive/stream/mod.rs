@@ -1,15 +1,18 @@
 //! Reading at any offset of one long compressed stream.
 //!
-//! The stream is served in pieces of one size. On its way through, the decoder leaves copies of
-//! itself behind, called checkpoints, and a piece is decoded from the nearest one before it. So
-//! the first jump far ahead costs the whole way there, and later ones cost a few pieces.
+//! A stream can only be decoded from its start. So the decoder leaves copies of itself along its
+//! way, called checkpoints, and a read starts from the nearest one before it. The first jump far
+//! ahead costs the whole way there, and a later one at most the way between two checkpoints.
+//!
+//! What is decoded is cut into pieces of one size, and those are cached. A jump caches the last
+//! few pieces on its way as well. They are what a reader who goes backwards wants next, and what
+//! the kernel wants when its reads overtake each other.
 
 mod checkpoints;
 mod decoder;
 mod deflate;
+mod input;
 mod lz4;
-mod scout;
-mod walk;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -17,38 +20,19 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 
-use super::contents::block_numbers;
-use super::read::range_in_block;
-use super::{Contents, Extent};
+use super::contents::Contents;
+use super::member::{Stream, block_numbers, range_in_block};
 use crate::base::error::{Result, fail};
-use crate::base::memory;
+use crate::base::memory::Cache;
 use crate::base::threads::lock;
-use crate::codec::Codec;
-use walk::Walk;
+use checkpoints::{Checkpoints, MAX_SPACED, Role};
+use decoder::Decoder;
+use input::Input;
 
-/// Up to this size, decoding a member whole is quicker, since that has a faster decoder.
-pub const LONGEST_WHOLE: u64 = 4 << 20;
-
-const DEFLATE_PIECE: u64 = 64 << 10;
-/// Each piece decodes the block in which it starts once more, and blocks take up to 4 MiB.
-const LZ4_PIECE: u64 = 1 << 20;
-
-/// The fewest pieces from one lasting checkpoint to the next.
-const SHORTEST_STEP: u64 = 8;
-/// A longer stream has longer steps, so that its checkpoints fit in the store with some to spare.
-const MOST_STEPS: u64 = checkpoints::MOST_LASTING as u64 * 7 / 8;
-
-/// It holds one member, or several one after the other.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Stream {
-    pub extent: Extent,
-    /// A kind of deflate, or LZ4, which here means an LZ4 frame.
-    pub codec: Codec,
-    /// What it decodes to.
-    pub size: u64,
-    /// The CRC-32 of that, which is checked when the last piece is read.
-    pub crc: Option<u32>,
-}
+/// Spaced checkpoints lie at least this many pieces apart, and a jump caches this many.
+const MIN_SPACING: u64 = 8;
+/// The most that a jump decodes at a time. Deflate is a tenth slower in single pieces.
+const STRIDE: u64 = 1 << 20;
 
 /// The streams of one archive that have been read from.
 #[derive(Default)]
@@ -56,14 +40,15 @@ pub struct OpenStreams(Mutex<HashMap<Stream, Arc<OpenStream>>>);
 
 struct OpenStream {
     stream: Stream,
-    /// Tells its pieces and its checkpoints from those of other streams.
-    number: u64,
-    /// Held while decoding, so that two readers who jump ahead do not both go the whole way.
+    piece_size: u64,
+    pieces: Cache,
+    checkpoints: Checkpoints,
+    /// This is held while decoding, so that two readers who jump do not both go the whole way.
     turn: Mutex<()>,
 }
 
 impl OpenStreams {
-    /// `range` of the content that starts `skip` bytes into what `stream` decodes to.
+    /// Reads `range` of the content that starts `skip` bytes into what `stream` decodes to.
     pub fn read(
         &self,
         contents: &Contents,
@@ -75,51 +60,99 @@ impl OpenStreams {
             fail!(Damaged, "it runs past the end of its stream");
         }
         contents.part(stream.extent.part)?.check_unchanged()?;
-        let open = self.open(stream);
-        let piece_size = open.piece_size();
+        let open = self.open(contents, stream)?;
         let mut pieces = Vec::new();
-        for number in block_numbers(&range, piece_size, skip) {
-            let key = (open.number, 0, number);
-            let piece = memory::get_or_make(key, piece_size, || open.decode(contents, number))?;
-            let wanted = range_in_block(&range, number, piece_size, skip);
+        for number in block_numbers(&range, open.piece_size, skip) {
+            let piece = open.piece(contents, number)?;
+            let wanted = range_in_block(&range, number, open.piece_size, skip);
             pieces.push(piece.slice(wanted.start as usize..wanted.end as usize));
         }
         Ok(pieces)
     }
 
-    fn open(&self, stream: Stream) -> Arc<OpenStream> {
+    fn open(&self, contents: &Contents, stream: Stream) -> Result<Arc<OpenStream>> {
+        if let Some(open) = lock(&self.0).get(&stream) {
+            return Ok(Arc::clone(open));
+        }
+        // This may wait for a disk or a server, so the map is not locked meanwhile.
+        let decoder = Decoder::at_start(&stream.codec, &Input::new(contents, &stream))?;
+        let open = OpenStream {
+            stream: stream.clone(),
+            piece_size: decoder.piece_size(),
+            pieces: Cache::default(),
+            checkpoints: Checkpoints::new(),
+            turn: Mutex::default(),
+        };
         let mut streams = lock(&self.0);
-        let open = streams.entry(stream).or_insert_with_key(|stream| {
-            Arc::new(OpenStream {
-                stream: stream.clone(),
-                number: memory::new_owner(),
-                turn: Mutex::default(),
-            })
-        });
-        Arc::clone(open)
+        Ok(Arc::clone(streams.entry(stream).or_insert(open.into())))
     }
 }
 
 impl OpenStream {
-    fn decode(&self, contents: &Contents, wanted: u64) -> Result<Vec<u8>> {
-        let _turn = lock(&self.turn);
-        let start = wanted * self.piece_size();
-        let mut walk = Walk::towards(self, contents, start)?;
-        scout::hasten(&mut walk)?;
-        walk.read_piece()
-    }
-
-    /// How many bytes lie between two lasting checkpoints.
-    fn step(&self) -> u64 {
-        let pieces = self.stream.size.div_ceil(self.piece_size());
-        pieces.div_ceil(MOST_STEPS).max(SHORTEST_STEP) * self.piece_size()
-    }
-
-    fn piece_size(&self) -> u64 {
-        match self.stream.codec {
-            Codec::Lz4 => LZ4_PIECE,
-            _ => DEFLATE_PIECE,
+    fn piece(&self, contents: &Contents, number: u64) -> Result<Bytes> {
+        if let Some(piece) = self.pieces.bytes((0, number)) {
+            return Ok(piece);
         }
+        let _turn = lock(&self.turn);
+        // Whoever had the turn before may have passed the piece.
+        match self.pieces.bytes((0, number)) {
+            Some(piece) => Ok(piece),
+            None => self.decode_up_to(&Input::new(contents, &self.stream), number),
+        }
+    }
+
+    /// Decodes from the nearest checkpoint to the end of the piece `wanted`, and gives that piece.
+    fn decode_up_to(&self, input: &Input, wanted: u64) -> Result<Bytes> {
+        let mut decoder = match self.checkpoints.resume(wanted * self.piece_size)? {
+            Some(decoder) => decoder,
+            None => Decoder::at_start(&self.stream.codec, input)?,
+        };
+        let first_to_cache = (wanted + 1).saturating_sub(MIN_SPACING);
+        self.skip_to(&mut decoder, input, first_to_cache * self.piece_size)?;
+
+        let mut piece = Bytes::new();
+        for number in decoder.offset() / self.piece_size..=wanted {
+            let len = self.piece_size.min(self.stream.size - decoder.offset());
+            let mut bytes = vec![0; len as usize];
+            self.advance(&mut decoder, input, &mut bytes)?;
+            piece = bytes.into();
+            self.pieces.keep_bytes((0, number), piece.clone());
+        }
+        if decoder.offset() < self.stream.size {
+            self.checkpoints.keep(decoder, Role::Recent);
+        }
+        Ok(piece)
+    }
+
+    fn skip_to(&self, decoder: &mut Decoder, input: &Input, offset: u64) -> Result<()> {
+        let mut skipped = Vec::new();
+        while decoder.offset() < offset {
+            let next_checkpoint = (decoder.offset() + 1).next_multiple_of(self.spacing());
+            let len = STRIDE.min(next_checkpoint.min(offset) - decoder.offset());
+            skipped.resize(len as usize, 0);
+            self.advance(decoder, input, &mut skipped)?;
+        }
+        Ok(())
+    }
+
+    /// Fills `output`, and leaves a checkpoint if one belongs where that ends.
+    fn advance(&self, decoder: &mut Decoder, input: &Input, output: &mut [u8]) -> Result<()> {
+        decoder.fill(input, output)?;
+        if decoder.offset() == self.stream.size {
+            return decoder.check_end(input);
+        }
+        if decoder.offset().is_multiple_of(self.spacing()) {
+            self.checkpoints.keep(decoder.try_clone()?, Role::Spaced);
+        }
+        Ok(())
+    }
+
+    /// The number of bytes between two spaced checkpoints. It grows with the stream, so that one
+    /// stream leaves an eighth of the room for checkpoints to the others.
+    fn spacing(&self) -> u64 {
+        let pieces = self.stream.size.div_ceil(self.piece_size);
+        let max_checkpoints = MAX_SPACED as u64 * 7 / 8;
+        pieces.div_ceil(max_checkpoints).max(MIN_SPACING) * self.piece_size
     }
 }
 
@@ -127,20 +160,21 @@ impl OpenStream {
 mod tests {
     use super::*;
     use crate::archive::{Description, Member, Table};
+    use crate::codec::Codec;
     use crate::samples::larian::{lz4_frame, zlib};
     use crate::samples::noise;
     use crate::samples::other_paks::gzip;
     use crate::samples::zip::deflate;
     use crate::source::Source;
 
-    pub struct Reader {
-        pub contents: Contents,
-        pub stream: Stream,
-        pub streams: OpenStreams,
+    struct Reader {
+        contents: Contents,
+        stream: Stream,
+        streams: OpenStreams,
     }
 
     impl Reader {
-        pub fn new(codec: &Codec, stored: &[u8], size: usize) -> Self {
+        fn new(codec: &Codec, stored: &[u8], size: usize) -> Self {
             let source = Source::memory("a", &[b"abc", stored, b"def"].concat());
             Self {
                 contents: Table::new(Description::default(), &source, false).contents,
@@ -148,13 +182,12 @@ mod tests {
                     extent: Member::stored(3_u64, stored.len() as u64).extent(),
                     codec: codec.clone(),
                     size: size as u64,
-                    crc: None,
                 },
                 streams: OpenStreams::default(),
             }
         }
 
-        pub fn read(&self, range: Range<usize>) -> Result<Vec<u8>> {
+        fn read(&self, range: Range<usize>) -> Result<Vec<u8>> {
             let range = range.start as u64..range.end as u64;
             let stream = self.stream.clone();
             Ok(self
@@ -230,13 +263,35 @@ mod tests {
     #[test]
     fn a_wrong_checksum_fails_at_the_end() {
         let content = content(300_000);
-        let mut reader = Reader::new(&Codec::Deflate, &deflate(&content), content.len());
-        reader.stream.crc = Some(1);
-        assert!(reader.error_at(299_999).contains("CRC-32"));
-
         let mut stored = zlib(&content);
         *stored.last_mut().unwrap() ^= 1;
         let reader = Reader::new(&Codec::Zlib, &stored, content.len());
         assert!(reader.error_at(299_999).contains("check"));
+    }
+
+    #[test]
+    fn what_lies_just_before_a_jump_is_not_decoded_again() {
+        let content = content(2_000_000);
+        for (codec, stored) in in_each_codec(&content) {
+            let mut reader = Reader::new(&codec, &stored, content.len());
+            reader.read(1_900_000..1_900_001).unwrap();
+            reader.contents = Reader::new(&codec, &vec![0xFF; stored.len()], 0).contents;
+            let before = 1_500_000..1_900_000;
+            assert!(reader.read(before.clone()).unwrap() == content[before]);
+        }
+    }
+
+    #[test]
+    fn pieces_and_checkpoints_are_freed_with_their_streams() {
+        let content = content(2_000_000);
+        let reader = Reader::new(&Codec::Deflate, &deflate(&content), content.len());
+        let open = reader.streams.open(&reader.contents, reader.stream.clone());
+        let open = open.unwrap();
+        let piece = open.piece(&reader.contents, 20).unwrap();
+        let checkpoint = open.checkpoints.nearest(600_000).unwrap();
+        assert!(Arc::strong_count(&checkpoint) > 1);
+        drop((open, reader));
+        assert!(piece.is_unique());
+        assert_eq!(Arc::strong_count(&checkpoint), 1);
     }
 }

@@ -172,9 +172,18 @@ impl Budget {
             Class::Large => Class::Large,
             _ => Class::Views,
         };
+        // Large views were made inside a reservation, so they have had their wait.
+        self.keep(key, value, size, class);
+    }
+
+    pub fn keep_bytes(&self, key: Key, bytes: Bytes) {
+        let size = bytes.len() as u64;
+        self.keep(key, Arc::new(bytes), size, Class::of(size));
+    }
+
+    fn keep(&self, key: Key, value: Value, size: u64, class: Class) {
         let mut state = lock(&self.state);
         state.remove(key);
-        // Large views were made inside a reservation, so they have had their wait.
         state.make_room(class, size);
         state.insert(key, value, size, class);
         unlock(state);

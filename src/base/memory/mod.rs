@@ -39,25 +39,6 @@ pub fn is_crowded() -> bool {
     BUDGET.is_crowded()
 }
 
-/// A number that keeps one owner's keys apart from all others.
-pub fn new_owner() -> u64 {
-    Cache::default().id
-}
-
-/// [`Cache::get_or_make`] for a key that starts with a number from [`new_owner`].
-pub fn get_or_make<T: Into<Bytes>>(
-    key: budget::Key,
-    size: u64,
-    make: impl FnOnce() -> Result<T>,
-) -> Result<Bytes> {
-    BUDGET.get_or_make(key, size, make)
-}
-
-/// [`Cache::forget`] for a key that starts with a number from [`new_owner`].
-pub fn forget(key: budget::Key) {
-    BUDGET.forget(key..=key);
-}
-
 /// Two numbers by which a cache's owner tells its items apart.
 pub type Key = (u64, u64);
 
@@ -85,6 +66,16 @@ impl Cache {
         make: impl FnOnce() -> Result<T>,
     ) -> Result<Bytes> {
         BUDGET.get_or_make(self.in_budget(key), size, make)
+    }
+
+    /// Stores bytes that were made along the way. It never waits.
+    pub fn keep_bytes(&self, key: Key, bytes: Bytes) {
+        BUDGET.keep_bytes(self.in_budget(key), bytes);
+    }
+
+    /// What [`Self::get_or_make`] or [`Self::keep_bytes`] stored, unless it has been evicted.
+    pub fn bytes(&self, key: Key) -> Option<Bytes> {
+        self.get::<Bytes>(key).as_deref().cloned()
     }
 
     /// Stores views that are made already and hold `size` bytes. It never waits.

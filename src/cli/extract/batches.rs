@@ -40,6 +40,7 @@ impl Batch {
 
 pub fn select(volume: &Volume, is_wanted: impl Fn(&str, Item) -> bool) -> Result<Vec<Batch>> {
     let mut batches: Vec<Batch> = Vec::new();
+    let mut files = Vec::new();
     volume.walk(is_wanted, |_, item, attributes| -> Result<()> {
         if volume.is_folder(item) {
             // Any other folder is created for the files in it.
@@ -48,13 +49,17 @@ pub fn select(volume: &Volume, is_wanted: impl Fn(&str, Item) -> bool) -> Result
             }
             return Ok(());
         }
+        files.push((item, attributes.size));
+        Ok(())
+    })?;
+    // A solid archive is slow to read in any order but its own.
+    files.sort_by_key(|(item, _)| volume.solid_offset(item.id()));
+    for (item, size) in files {
         let folder = volume.parent(item);
-        let size = attributes.size;
         match batches.last_mut() {
             Some(last) if last.folder == folder && last.has_room_for(size) => last.add(item, size),
             _ => batches.push_mut(Batch::new(folder)).add(item, size),
         }
-        Ok(())
-    })?;
+    }
     Ok(batches)
 }

@@ -20,10 +20,8 @@ pub struct ReadOptions {
     pub table_is_optional: bool,
     /// Keep what is whole of a damaged archive, where the default is to refuse it.
     pub salvage: bool,
-    /// Note each member's stored hash and check unused parts, at a cost that only verifying needs.
-    pub digests: bool,
-    /// The hashes are only for comparing members, so unused parts stay unchecked.
-    pub skip_unused_parts: bool,
+    /// Also check the parts of a table that only the game uses.
+    pub check_unused_parts: bool,
 }
 
 impl ReadOptions {

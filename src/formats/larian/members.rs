@@ -186,7 +186,6 @@ fn solid_frame(entries: &Entries, reader: &Reader) -> Result<Option<Stream>> {
         },
         codec: Codec::Lz4,
         size: reader.solid_size,
-        crc: None,
     }))
 }
 
@@ -224,5 +223,9 @@ impl Layout for LarianLayout {
 
     fn has_checksums(&self) -> bool {
         self.has_crcs
+    }
+
+    fn solid_offset(&self, index: u32) -> u64 {
+        self.solid_starts.get(index as usize).copied().unwrap_or(0)
     }
 }

@@ -91,10 +91,6 @@ impl Layout for ZipLayout {
         })
     }
 
-    fn crc_for_decoding(&self, contents: &Contents, index: u32) -> Option<u32> {
-        Some(contents.member(index).detail)
-    }
-
     fn checksums(&self, contents: &Contents, index: u32) -> Result<Vec<Checksum>> {
         let crc = contents.member(index).detail;
         Ok(vec![Checksum::crc32(crc, Coverage::Content)])

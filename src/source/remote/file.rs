@@ -97,6 +97,12 @@ impl RemoteFile {
         Ok(())
     }
 
+    /// Whether reading `range` would download nothing.
+    pub fn is_cached(&self, range: Range<u64>) -> bool {
+        let mut indexes = range.start / BLOCK..range.end.div_ceil(BLOCK);
+        indexes.all(|index| matches!(self.cached(index), Ok(Some(_))))
+    }
+
     /// Cuts `range` into the parts that are worth a request each.
     pub fn pieces(range: Range<u64>) -> impl Iterator<Item = Range<u64>> {
         let indexes = range.start / PIECE..range.end.div_ceil(PIECE);

@@ -8,7 +8,9 @@ use std::ops::Range;
 use super::chunk_id::{ChunkId, Numbering};
 use super::header::{Encryption, Header, Sections};
 use super::partitions::Partitions;
-use crate::archive::{self, Algorithm, Block, Checksum, Contents, Coverage, Extent, Layout, Place};
+use crate::archive::{
+    self, Algorithm, Block, Checksum, Contents, Coverage, Extent, Layout, Member, Place,
+};
 use crate::base::error::{Result, fail};
 use crate::codec::{Nonce, padded};
 use crate::source::Source;
@@ -16,7 +18,7 @@ use crate::source::Source;
 const HASH_BYTES: u64 = 20;
 
 pub struct Container {
-    /// The `.utoc`. Ids and hashes are seldom wanted, so they are read from it again when they are.
+    /// The `.utoc`. Ids and hashes would take much memory, so they are read from it as needed.
     table: Source,
     pub header: Header,
     pub sections: Sections,
@@ -139,9 +141,12 @@ impl Container {
 
     /// `None` if the writer stored none.
     pub fn hash_of(&self, chunk: u32) -> Result<Option<Vec<u8>>> {
-        let offset = self.sections.metas.start + u64::from(chunk) * self.header.meta_bytes();
-        let hash = self.table.read(offset, HASH_BYTES)?;
+        let hash = self.table.read(self.hash_offset(chunk), HASH_BYTES)?;
         Ok(hash.iter().any(|&byte| byte != 0).then_some(hash))
+    }
+
+    fn hash_offset(&self, chunk: u32) -> u64 {
+        self.sections.metas.start + u64::from(chunk) * self.header.meta_bytes()
     }
 
     #[inline]
@@ -191,6 +196,10 @@ impl Layout for Container {
 
     fn has_checksums(&self) -> bool {
         true
+    }
+
+    fn checksum_extent(&self, _index: u32, member: &Member) -> Option<Extent> {
+        Some(Member::stored(self.hash_offset(member.detail), HASH_BYTES).extent())
     }
 }
 

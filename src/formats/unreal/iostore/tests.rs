@@ -45,6 +45,8 @@ fn a_chunk_may_start_inside_a_block_that_another_has_too() {
     let mut built = container(8, "Zlib", Encryption::None).build();
     built.table[PLACES + 10..][..10].copy_from_slice(&[0, 0, 0, 0, 60, 0, 0, 0, 0, 80]);
     let long = noise(1, 150);
+    let last_meta = built.table.len() - 24;
+    built.table[last_meta..][..20].copy_from_slice(&blake3::hash(&long[60..140]).as_bytes()[..20]);
     let files = read(&built, &ReadOptions::default()).unwrap();
     assert_eq!(
         files,

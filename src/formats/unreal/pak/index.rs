@@ -52,7 +52,7 @@ pub fn read(source: &Source, footer: &Footer, options: &ReadOptions) -> Result<T
     };
     match key {
         Some(key) => table.contents.use_proven_key(key),
-        None => data_key::choose(&mut table.contents, options)?,
+        None => data_key::choose(&mut table, options)?,
     }
     Ok(table)
 }
@@ -219,8 +219,7 @@ impl<'a> Reader<'a> {
 
         // Only the engine uses this one, so it is read only to be verified.
         if let Some(hash_index) = &mut store.hash_index
-            && self.options.digests
-            && !self.options.skip_unused_parts
+            && self.options.check_unused_parts
         {
             hash_index.nonce = self.footer.hash_index_nonce;
             hash_index.load(self.source, self.key)?;
@@ -252,7 +251,7 @@ impl<'a> Reader<'a> {
             Ok(Entry::Deletion) => self.table.add_deletion(folder, path)?,
             Ok(Entry::File(member, digest)) => {
                 let is_added = self.table.add_file(folder, path, Ok(member))?;
-                if is_added && self.options.digests {
+                if is_added {
                     self.layout.digests.push(digest);
                 }
             }

@@ -33,7 +33,7 @@ pub struct PakLayout {
     /// [`Member::detail`] counts from 1 in these. With 0, all the stored bytes are one block.
     details: Vec<Details>,
     blocks: Vec<StoredBlock>,
-    /// One for each member, or none at all.
+    /// One for each member.
     pub digests: Vec<Digest>,
 }
 
@@ -57,6 +57,7 @@ impl PakLayout {
     pub fn shrink_to_fit(&mut self) {
         self.details.shrink_to_fit();
         self.blocks.shrink_to_fit();
+        self.digests.shrink_to_fit();
     }
 
     fn details(&self, member: &Member) -> Option<&Details> {
@@ -151,10 +152,10 @@ impl Layout for PakLayout {
     }
 
     fn has_checksums(&self) -> bool {
-        !self.digests.is_empty()
+        true
     }
 
-    fn header(&self, _: &Contents, index: u32) -> Option<Extent> {
+    fn checksum_extent(&self, index: u32, _: &Member) -> Option<Extent> {
         match *self.digests.get(index as usize)? {
             Digest::At(offset) => Some(Extent {
                 part: 0,

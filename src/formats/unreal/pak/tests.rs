@@ -43,11 +43,8 @@ fn record_in_index(pak: &[u8]) -> usize {
         + name.len()
 }
 
-fn open_with_digests(pak: &[u8]) -> Archive {
-    let options = ReadOptions {
-        digests: true,
-        ..ReadOptions::default()
-    };
+fn archive_of(pak: &[u8]) -> Archive {
+    let options = ReadOptions::default();
     open(&Source::memory("a.pak", pak), &options).unwrap().0
 }
 
@@ -56,21 +53,18 @@ fn a_hash_may_cover_the_content_but_an_altered_member_fails_both_ways() {
     let content = noise(1, 9000);
     let mut pak = editable(8, "Zlib", &content);
     assert_eq!(
-        open_with_digests(&pak).verify(0).unwrap(),
+        archive_of(&pak).verify(0).unwrap(),
         Some(Coverage::StoredBytes)
     );
 
     let hash_at = record_in_index(&pak) + 28;
     pak[hash_at..][..20].copy_from_slice(&Sha1::digest(&content));
-    assert_eq!(
-        open_with_digests(&pak).verify(0).unwrap(),
-        Some(Coverage::Content)
-    );
+    assert_eq!(archive_of(&pak).verify(0).unwrap(), Some(Coverage::Content));
 
     let mut altered = editable(8, "Zlib", &noise(2, 9000));
     let hash_at = record_in_index(&altered) + 28;
     altered[hash_at..][..20].copy_from_slice(&Sha1::digest(&content));
-    let error = open_with_digests(&altered).verify(0).unwrap_err();
+    let error = archive_of(&altered).verify(0).unwrap_err();
     assert!(error.to_string().contains("its SHA-1 does not match"));
 }
 
@@ -132,11 +126,54 @@ fn a_doubtful_key_is_used_only_where_the_pak_proves_it() {
         };
         let stored = Pak {
             encrypt_data: true,
-            ..Pak::new(11, "", &members())
+            ..Pak::new(11, "", &[("a.bin", noise(1, 300))])
         };
         assert_eq!(read(index, options).unwrap(), expected(&members()));
         assert_eq!(read(compressed, options).unwrap(), expected(&members()));
         assert_eq!(read(stored, options).unwrap_err().kind, refusal);
+    }
+}
+
+#[test]
+fn a_key_is_judged_by_packages_and_texts_where_nothing_is_compressed() {
+    let package = [&[0xC1, 0x83, 0x2A, 0x9E][..], &[0xEE; 60]].concat();
+    let utf16: Vec<u8> =
+        "\u{FEFF}[Корабли]\r\n[/Script/Engine.GameEngine]\r\nbSmoothFrameRate=true"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
+    let open_with = |name: &str, content: &[u8], keys: &[Key]| {
+        let pak = Pak {
+            encrypt_data: true,
+            ..Pak::new(11, "", &[("bin", &[0xEE; 99][..]), (name, content)])
+        };
+        let options = ReadOptions {
+            keys: keys.to_vec(),
+            ..ReadOptions::default()
+        };
+        let opened = open(&Source::memory("a.pak", &pak.build()), &options);
+        opened.map(|(archive, _)| archive.has_unproved_key())
+    };
+    let wrong = Key([7; 32]);
+    for (name, content) in [
+        ("A.uasset", &package[..]),
+        ("A.UMAP", &package),
+        (
+            "a.ini",
+            b"[/Script/Engine.GameEngine]\r\nbSmoothFrameRate=true\r\n",
+        ),
+        ("wide.ini", &utf16),
+    ] {
+        assert!(
+            !open_with(name, content, &[wrong, key()]).unwrap(),
+            "{name}"
+        );
+        let refusal = open_with(name, content, &[wrong]).unwrap_err();
+        assert_eq!(refusal.kind, Kind::WrongKey, "{name}");
+    }
+    // Neither of these shows anything, so the right key must not be refused for it.
+    for (name, content) in [("a.bin", [0xEE; 99]), ("shift-jis.txt", [0x93; 99])] {
+        assert!(open_with(name, &content, &[key()]).unwrap(), "{name}");
     }
 }
 

@@ -57,7 +57,7 @@ impl Secrets {
 
     /// Goes by the text, since a URL that does not parse has secrets too.
     fn add_url(&mut self, word: &str) {
-        let Some((_, rest)) = word.split_once(':').filter(|_| Address::is_meant(word)) else {
+        let Some((_, rest)) = word.split_once(':').filter(|_| Address::is_url(word)) else {
             return;
         };
         let after_slashes = rest.trim_start_matches('/');

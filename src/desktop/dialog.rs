@@ -5,7 +5,9 @@
 use std::env;
 use std::process::{Command, Stdio};
 
-use super::{escape_backslashes, escape_markup, silent};
+use quick_xml::escape::partial_escape;
+
+use super::programs::{escape_backslashes, silent};
 
 pub enum Answer {
     Text(String),
@@ -14,7 +16,7 @@ pub enum Answer {
     NoProgram,
 }
 
-/// `question` stays plain text.
+/// Asks `question`, which is shown as plain text.
 pub fn ask(title: &str, question: &str) -> Answer {
     const CANCELLED: i32 = 1;
 
@@ -34,7 +36,7 @@ pub fn ask(title: &str, question: &str) -> Answer {
         if output.status.success() {
             return Answer::Text(String::from_utf8_lossy(&output.stdout).into_owned());
         }
-        // zenity has the same status where it finds no display, but then it complains.
+        // zenity exits as if cancelled where it finds no display, but then it prints an error.
         let could_not_show = !has_display() && !output.stderr.is_empty();
         if output.status.code() == Some(CANCELLED) && !could_not_show {
             return Answer::Cancelled;
@@ -69,7 +71,7 @@ fn wrapped(text: &str) -> String {
 }
 
 fn zenity(title: &str, question: &str) -> Command {
-    // It reads no markup here, but a lone underscore would mark a shortcut.
+    // zenity reads no markup here, but a lone underscore would mark a shortcut.
     let text = escape_backslashes(question).replace('_', "__");
     let mut command = silent("zenity");
     command.args(["--entry", "--width=640"]);
@@ -80,7 +82,7 @@ fn zenity(title: &str, question: &str) -> Command {
 
 fn kdialog(title: &str, question: &str) -> Command {
     // Qt guesses whether a label is HTML, so make sure that it is.
-    let html = escape_markup(question).replace('\n', "<br>");
+    let html = partial_escape(question).replace('\n', "<br>");
     let text = format!("<qt>{}</qt>", escape_backslashes(&html));
     let mut command = silent("kdialog");
     command.args(["--title", title, "--inputbox", &text]);

@@ -11,7 +11,7 @@ pub const MIME_TYPES: [&str; 3] = [
 pub const APPLICATION_ID: &str = "pakfs.desktop";
 
 pub struct Entry {
-    /// Under a data folder such as `/usr/share`.
+    /// The path under a data folder such as `/usr/share`.
     pub path: &'static str,
     pub text: String,
     pub is_executable: bool,
@@ -19,57 +19,44 @@ pub struct Entry {
 
 /// The entries for one user's `~/.local/share`, which run `program`.
 pub fn for_user(program: &str) -> Vec<Entry> {
-    let script = include_str!("files/nautilus-script.sh");
+    let script =
+        include_str!("files/nautilus-script.sh").replace("@PROGRAM@", &shell_word(program));
     let mut entries = for_everyone(program);
-    entries.push(Entry {
-        path: "nautilus/scripts/Open as a game",
-        text: script.replace("@PROGRAM@", &shell_word(program)),
-        is_executable: true,
-    });
+    entries.push(entry("nautilus/scripts/Open as a game", script));
     entries
 }
 
 /// The entries for `/usr/share`. Thunar's actions and Nautilus's scripts belong to one user, so a
 /// package reaches those two menus in other ways.
 pub fn for_package() -> Vec<Entry> {
+    let send_to = fill(include_str!("files/thunar-send-to.desktop"), "pakfs");
+    let extension = include_str!("files/nautilus-extension.py").into();
     let mut entries = for_everyone("pakfs");
-    entries.push(Entry {
-        path: "Thunar/sendto/pakfs.desktop",
-        text: fill(include_str!("files/thunar-send-to.desktop"), "pakfs"),
-        is_executable: false,
-    });
-    entries.push(Entry {
-        path: "nautilus-python/extensions/pakfs.py",
-        text: include_str!("files/nautilus-extension.py").into(),
-        is_executable: false,
-    });
+    entries.push(entry("Thunar/sendto/pakfs.desktop", send_to));
+    entries.push(entry("nautilus-python/extensions/pakfs.py", extension));
     entries
 }
 
 fn for_everyone(program: &str) -> Vec<Entry> {
+    let application = fill(include_str!("files/pakfs.desktop"), program);
+    let types = include_str!("files/mime-types.xml").into();
+    let unmount = fill(include_str!("files/dolphin-unmount.desktop"), program);
+    let open = fill(include_str!("files/dolphin-open.desktop"), program);
     vec![
-        Entry {
-            path: "applications/pakfs.desktop",
-            text: fill(include_str!("files/pakfs.desktop"), program),
-            is_executable: false,
-        },
-        Entry {
-            path: "mime/packages/pakfs.xml",
-            text: include_str!("files/mime-types.xml").into(),
-            is_executable: false,
-        },
-        // Dolphin trusts a user's service menu only if it is executable.
-        Entry {
-            path: "kio/servicemenus/pakfs-unmount.desktop",
-            text: fill(include_str!("files/dolphin-unmount.desktop"), program),
-            is_executable: true,
-        },
-        Entry {
-            path: "kio/servicemenus/pakfs-open.desktop",
-            text: fill(include_str!("files/dolphin-open.desktop"), program),
-            is_executable: true,
-        },
+        entry("applications/pakfs.desktop", application),
+        entry("mime/packages/pakfs.xml", types),
+        entry("kio/servicemenus/pakfs-unmount.desktop", unmount),
+        entry("kio/servicemenus/pakfs-open.desktop", open),
     ]
+}
+
+/// Nautilus runs a script, and Dolphin trusts a user's service menu, only if it is executable.
+fn entry(path: &'static str, text: String) -> Entry {
+    Entry {
+        path,
+        text,
+        is_executable: path.starts_with("nautilus/scripts/") || path.starts_with("kio/"),
+    }
 }
 
 /// Completes the template of a `.desktop` file.

@@ -1,4 +1,7 @@
-//! Adds pakfs to one user's desktop, with a journal from which that is undone exactly.
+//! Adds pakfs to one user's desktop, and takes it out again.
+//!
+//! A journal has each file's text from before and after. Removing restores the text from before,
+//! unless the user has edited the file since. Then only pakfs's own lines are taken out.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -7,7 +10,8 @@ use std::{env, fs, io};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{entries, mimeapps, silent, thunar};
+use super::programs::silent;
+use super::{entries, mimeapps, thunar};
 use crate::base::{draft, places};
 
 const PLAIN: u32 = 0o644;
@@ -17,7 +21,7 @@ const EXECUTABLE: u32 = 0o755;
 #[derive(Serialize, Deserialize)]
 struct Journal {
     changes: Vec<Change>,
-    /// Deepest first.
+    /// The deepest folder comes first.
     created_folders: Vec<PathBuf>,
 }
 
@@ -32,7 +36,7 @@ struct Change {
 /// A file's text and mode.
 type Contents = (String, u32);
 
-/// Gives the files that it wrote.
+/// Installs the entries, and gives the files that were written.
 pub fn install() -> Result<Vec<PathBuf>> {
     remove()?;
     let changes = plan_changes()?;
@@ -92,7 +96,7 @@ fn plan_edit(
     name: &str,
     edit: impl FnOnce(Option<&str>) -> Option<String>,
 ) -> Result<Option<Change>> {
-    // Resolved, since people keep such files elsewhere and link to them.
+    // The path is resolved, since people keep such files elsewhere and link to them.
     let path = places::resolve(&places::xdg("XDG_CONFIG_HOME", ".config")?.join(name));
     let before = read(&path)?;
     let (text, mode) = match &before {
@@ -113,7 +117,7 @@ fn plan_edit(
     }))
 }
 
-/// Gives the files that it removed or restored.
+/// Undoes an install, and gives the files that were removed or restored.
 pub fn remove() -> Result<Vec<PathBuf>> {
     let journal_file = journal_file()?;
     let Some((text, _)) = read(&journal_file)? else {
@@ -152,7 +156,7 @@ impl Change {
     }
 }
 
-/// Each step changes only its own kind of file.
+/// Takes pakfs out of either settings file. Each of the two steps leaves the other's file alone.
 fn without_pakfs(text: &str) -> String {
     thunar::without_pakfs(&mimeapps::without_pakfs(text))
 }
@@ -215,6 +219,6 @@ fn write(path: &Path, text: &str, mode: u32) -> Result<()> {
         fs::create_dir_all(folder).with_context(unwritable)?;
     }
     draft::write(path, 0o600, &[text.as_bytes()]).with_context(unwritable)?;
-    // Afterwards, since the umask applies to the mode of a new file.
+    // The mode is set afterwards, since the umask applies to the mode of a new file.
     fs::set_permissions(path, fs::Permissions::from_mode(mode)).with_context(unwritable)
 }

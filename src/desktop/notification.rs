@@ -1,9 +1,11 @@
 //! Messages for a user who has no terminal.
 
-use super::{escape_backslashes, escape_markup, silent};
+use quick_xml::escape::partial_escape;
 
-/// A bubble has no room for more.
-const MOST_LINES: usize = 5;
+use super::programs::{escape_backslashes, silent};
+
+/// A notification has room for this many lines.
+const MAX_LINES: usize = 5;
 
 #[derive(Clone, Copy)]
 pub enum Urgency {
@@ -30,11 +32,11 @@ pub fn notify(urgency: Urgency, summary: &str, lines: &[String]) {
 
 /// Notification servers read the body as markup, and both programs read backslashes in it.
 fn body(lines: &[String]) -> String {
-    let mut text = lines[..lines.len().min(MOST_LINES)].join("\n");
-    if lines.len() > MOST_LINES {
+    let mut text = lines[..lines.len().min(MAX_LINES)].join("\n");
+    if lines.len() > MAX_LINES {
         text += "\nThere is more; run pakfs in a terminal to see it all.";
     }
-    escape_backslashes(&escape_markup(&text))
+    escape_backslashes(&partial_escape(&text))
 }
 
 fn notify_through_gdbus(icon: &str, summary: &str, body: &str) {
@@ -61,9 +63,9 @@ mod tests {
 
     #[test]
     fn a_long_list_is_cut_and_names_stay_text() {
-        let body = body(&vec![r"<b>\n".to_owned(); MOST_LINES + 3]);
+        let body = body(&vec![r"<b>\n".to_owned(); MAX_LINES + 3]);
         let lines: Vec<&str> = body.lines().collect();
-        assert_eq!(lines[..MOST_LINES], [r"&lt;b&gt;\\n"; MOST_LINES]);
-        assert_eq!(lines.len(), MOST_LINES + 1);
+        assert_eq!(lines[..MAX_LINES], [r"&lt;b&gt;\\n"; MAX_LINES]);
+        assert_eq!(lines.len(), MAX_LINES + 1);
     }
 }

@@ -6,15 +6,16 @@ use std::env;
 use std::fs;
 use std::ops::Range;
 
-use super::escape_markup;
+use quick_xml::escape::partial_escape;
+
 use crate::base::text::shell_word;
 
-/// Under a configuration folder.
+/// The file's path under a configuration folder.
 pub const FILE: &str = "Thunar/uca.xml";
 const ID: &str = "pakfs-open-game";
 const NO_ACTIONS: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<actions>\n</actions>\n";
 
-/// What a user has who has no such file. It must be carried over, as Thunar reads only one.
+/// The system's actions. Thunar reads only one file, so a new file of the user's must repeat them.
 pub fn default_actions() -> String {
     let folders = env::var_os("XDG_CONFIG_DIRS").filter(|folders| !folders.is_empty());
     let folders = folders.unwrap_or_else(|| "/etc/xdg".into());
@@ -29,7 +30,7 @@ pub fn with_pakfs(text: &str, program: &str) -> Option<String> {
     let program = shell_word(program).replace('%', "%%");
     let action = include_str!("files/thunar-action.xml")
         .replace("@ID@", ID)
-        .replace("@PROGRAM@", &escape_markup(&program));
+        .replace("@PROGRAM@", &partial_escape(&program));
 
     let text = if text.trim().is_empty() {
         NO_ACTIONS

@@ -14,17 +14,17 @@ use crate::codec::Codec;
 use crate::source::Source;
 use crate::tree::Numbering;
 
-/// An id and an offset.
+/// An entry is an id and an offset.
 const ENTRY_BYTES: u64 = 6;
-/// An id, and the index of the entry whose bytes it shares.
+/// An alias is an id, and the index of the entry whose bytes it shares.
 const ALIAS_BYTES: u64 = 4;
 
 /// Indexes into the table's codecs.
 const GZIP: u8 = 1;
 const BROTLI: u8 = 2;
-/// A header, an empty block and a trailer.
+/// The shortest gzip stream is a header, an empty block and a trailer.
 const SHORTEST_GZIP: u64 = 18;
-/// Two bytes of signature, and six of size.
+/// A Brotli member starts with two bytes of signature, and six of size.
 const BROTLI_HEADER_BYTES: u64 = 8;
 /// As much of a member as it takes to tell what it is.
 const SIGNATURE_BYTES: u64 = 12;
@@ -86,7 +86,7 @@ struct Header {
 }
 
 impl Header {
-    /// It passes over the encoding of text, since members are served as they are.
+    /// The field for the encoding of text is skipped, since members are served as they are.
     fn parse(fields: &mut Cursor) -> Result<Self> {
         let version = fields.u32()?;
         let (count, aliases) = match version {
@@ -155,7 +155,7 @@ fn add(table: &mut Table, id: u16, resource: &Result<Resource>) -> Result<()> {
 
 struct Resource {
     member: Member,
-    /// With its dot, or empty.
+    /// The extension with its dot, or nothing.
     extension: &'static str,
 }
 

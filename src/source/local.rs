@@ -1,4 +1,7 @@
 //! An archive on disk, held open so that deleting or replacing it changes nothing.
+//!
+//! Writing to it in place would change what is served. So every read is followed by a look at the
+//! file's length and time, and once those have moved, all reads fail.
 
 use std::fs::{File, Metadata};
 use std::ops::Range;
@@ -15,7 +18,7 @@ use super::lease::{Holders, Lease, Refusal};
 use crate::base::error::{Result, fail};
 
 /// File systems on which any call may wait for a server, by their numbers in statfs(2).
-const SERVED_FILE_SYSTEMS: [u32; 7] = [
+const NETWORK_FILE_SYSTEMS: [u32; 7] = [
     0x6573_5546, // FUSE
     0x0000_6969, // NFS
     0xFF53_4D42, // CIFS
@@ -27,8 +30,7 @@ const SERVED_FILE_SYSTEMS: [u32; 7] = [
 
 pub struct LocalFile {
     file: File,
-    /// The device and the inode.
-    id: (u64, u64),
+    device_and_inode: (u64, u64),
     at_open: Stamp,
     has_changed: AtomicBool,
     is_on_a_server: bool,
@@ -70,10 +72,10 @@ impl LocalFile {
         let file_system = fstatfs(&file).map(|found| found.filesystem_type().0 as u32);
         Ok(Self {
             file,
-            id: (metadata.dev(), metadata.ino()),
+            device_and_inode: (metadata.dev(), metadata.ino()),
             at_open: Stamp::of(&metadata)?,
             has_changed: AtomicBool::new(false),
-            is_on_a_server: file_system.is_ok_and(|kind| SERVED_FILE_SYSTEMS.contains(&kind)),
+            is_on_a_server: file_system.is_ok_and(|kind| NETWORK_FILE_SYSTEMS.contains(&kind)),
             map: OnceLock::new(),
             lease_holders: Holders::default(),
         })
@@ -88,7 +90,7 @@ impl LocalFile {
     }
 
     pub fn identity(&self) -> String {
-        format!("{:?}", (self.id, &self.at_open))
+        format!("{:?}", (self.device_and_inode, &self.at_open))
     }
 
     pub fn check_unchanged(&self) -> Result<()> {
@@ -114,7 +116,7 @@ impl LocalFile {
         self.slice_of_mapping(range).is_some_and(is_resident)
     }
 
-    /// `None` where a plain read must do instead. If the file has changed, that read says so.
+    /// Gives `None` where a plain read must do instead. If the file has changed, that read says so.
     pub fn mapped(&self, range: Range<u64>) -> Option<Mapped<'_>> {
         let bytes = self.slice_of_mapping(range.clone())?;
         // A page fault that waits for a stalled disk holds a lock that all threads need.
@@ -169,7 +171,7 @@ fn is_resident(bytes: &[u8]) -> bool {
     status == 0 && pages.iter().all(|page| page & 1 == 1)
 }
 
-/// Leaves out the time of the last status change, which a rename or a deletion moves too.
+/// The stamp leaves out the time of the last status change, which a rename or a deletion moves too.
 #[derive(Debug, PartialEq)]
 struct Stamp {
     len: u64,

@@ -16,7 +16,7 @@ pub enum Location {
 impl Location {
     pub fn parse(text: &OsStr) -> Result<Self> {
         match text.to_str() {
-            Some(url) if Address::is_meant(url) => Address::parse(url).map(Self::Url),
+            Some(url) if Address::is_url(url) => Address::parse(url).map(Self::Url),
             Some("") => fail!(
                 Io,
                 "an argument is empty, where an archive or a folder should be named"
@@ -32,7 +32,7 @@ impl Location {
         }
     }
 
-    /// As the user wrote it, less any secrets.
+    /// The location as the user wrote it, less any secrets.
     pub fn shown(&self) -> String {
         match self {
             Self::Path(path) => path.display().to_string(),
@@ -40,7 +40,7 @@ impl Location {
         }
     }
 
-    /// The same from any working folder.
+    /// The location in a form that does not depend on the working folder.
     pub fn absolute(&self) -> String {
         match self {
             Self::Path(path) => places::resolve(path).display().to_string(),

@@ -33,11 +33,8 @@ pub struct Source {
 enum Storage {
     Local(Arc<LocalFile>),
     Remote(Arc<RemoteFile>),
-    /// The file's own bytes, and its siblings by name.
-    #[cfg_attr(
-        not(any(test, fuzzing)),
-        allow(dead_code, reason = "only tests start from memory")
-    )]
+    /// Tests give the file's own bytes, and its siblings by name.
+    #[cfg_attr(not(any(test, fuzzing)), allow(dead_code))]
     Memory(Bytes, Arc<BTreeMap<String, Bytes>>),
 }
 
@@ -84,9 +81,7 @@ impl Source {
         }
     }
 
-    /// The file at a path that starts from this one's folder, or `None` if there is none.
-    ///
-    /// On disk it is found in any case of letters, since games come from Windows.
+    /// The file at a path from this one's folder, if there is one. On disk, case is ignored.
     pub fn sibling(&self, path: &str) -> Result<Option<Self>> {
         let opened = match &self.storage {
             Storage::Local(_) => {
@@ -195,7 +190,7 @@ impl Source {
         io::BufReader::with_capacity(capacity as usize, reader)
     }
 
-    /// The caller has checked that the file has these bytes.
+    /// Fills `buffer` from `offset`. The caller has checked that the file is long enough.
     fn fill(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
         match &self.storage {
             Storage::Local(file) => file.fill(offset, buffer),

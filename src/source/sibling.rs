@@ -13,7 +13,8 @@ use crate::base::error::Result;
 use crate::base::names;
 
 thread_local! {
-    /// Each of a folder's thousands of archives may ask for a companion that it does not have.
+    /// The last listing is kept, since each of a folder's thousands of archives may ask for a
+    /// companion that it does not have.
     static LAST_LISTING: RefCell<Option<Listing>> = const { RefCell::new(None) };
 }
 

@@ -1,4 +1,7 @@
 //! One archive's tree: its paths cleaned, its folders sorted, and its collisions numbered.
+//!
+//! A table may have millions of paths, so nothing is allocated for a file. Its name stays where the
+//! table's reader put it, in one long text, to which only folders and changed names are appended.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -21,7 +24,7 @@ pub struct Layer {
     starts: Vec<u32>,
     /// How many files had to be numbered.
     pub renamed: u64,
-    /// Its deletions hide paths only in layers where this is lower.
+    /// The layer's deletions hide paths only in layers of a lower priority.
     pub priority: u64,
 }
 
@@ -45,7 +48,7 @@ pub(super) enum ItemKind {
 impl Layer {
     pub(super) const TOP: u32 = 0;
 
-    /// With `under`, everything is put into the folder at that path.
+    /// Builds the tree. With `under`, everything is put into the folder at that path.
     pub fn new(paths: Paths, under: Option<&str>) -> Result<Self> {
         let mut builder = Builder::new(paths.text, paths.entries.len(), under)?;
         let mut items = builder.place_files(&paths.entries)?;
@@ -72,16 +75,18 @@ impl Layer {
     /// A layer of files, which are numbered in the order of their `paths`.
     #[cfg(any(test, fuzzing))]
     pub fn of_paths<'a>(paths: impl Iterator<Item = &'a str>) -> Self {
-        Self::of_paths_and_deletions(paths.map(|path| (path, false)))
+        Self::of_paths_and_deletions(paths.map(|path| (path, false))).unwrap()
     }
 
     #[cfg(any(test, fuzzing))]
-    pub fn of_paths_and_deletions<'a>(items: impl Iterator<Item = (&'a str, bool)>) -> Self {
+    pub fn of_paths_and_deletions<'a>(
+        items: impl Iterator<Item = (&'a str, bool)>,
+    ) -> Result<Self> {
         let mut paths = Paths::default();
         for (member, (path, is_deletion)) in (0..).zip(items) {
             paths.entries.push(Entry {
                 folder: Self::TOP,
-                path: Span::append(&mut paths.text, path).unwrap(),
+                path: Span::append(&mut paths.text, path)?,
                 kind: if is_deletion {
                     EntryKind::Deletion
                 } else {
@@ -89,7 +94,7 @@ impl Layer {
                 },
             });
         }
-        Self::new(paths, None).unwrap()
+        Self::new(paths, None)
     }
 
     pub(super) fn len(&self) -> usize {
@@ -163,9 +168,9 @@ struct Folder {
 struct Builder {
     text: String,
     folders: Vec<Folder>,
-    /// By the parent's number followed by the name without case.
+    /// Each folder's number, by its parent's number followed by its name without case.
     by_name: HashMap<Box<[u8]>, u32>,
-    /// A key of that map, kept for its allocation.
+    /// The last key of `by_name`, whose allocation is used again.
     key: Vec<u8>,
     /// The folder that stands for the archive's top.
     base: u32,
@@ -351,16 +356,9 @@ mod tests {
 
     #[test]
     fn folders_out_of_all_proportion_to_the_entries_are_refused() {
-        let mut paths = Paths::default();
-        for member in 0..300 {
-            let path = format!("{member}{}", "/a".repeat(900));
-            paths.entries.push(Entry {
-                folder: Layer::TOP,
-                path: Span::append(&mut paths.text, &path).unwrap(),
-                kind: EntryKind::File(member),
-            });
-        }
-        let error = Layer::new(paths, None).err().unwrap();
+        let paths = Vec::from_iter((0..300).map(|top| format!("{top}{}", "/a".repeat(900))));
+        let files = paths.iter().map(|path| (path.as_str(), false));
+        let error = Layer::of_paths_and_deletions(files).err().unwrap();
         assert!(error.to_string().contains("more folders than the limit"));
     }
 

@@ -1,4 +1,8 @@
 //! Lays archives over each other, and writes the result as the inode table.
+//!
+//! The merge takes one folder at a time. It sorts what all layers have in that folder by name, and
+//! for each name lays the candidates over each other from the lowest layer up. A file that wins
+//! becomes a node. So does a folder, which then waits for its own turn, with its part of each layer.
 
 use super::layer::{ItemKind, Layer};
 use super::{Folder, Id, Node, ROOT, Tree};
@@ -7,12 +11,12 @@ use crate::base::limits;
 use crate::base::names::compare;
 
 /// Archives may together hold more than one of them can, for as long as inode numbers last.
-const MOST_NODES: u64 = 8 * limits::ENTRIES;
+const MAX_NODES: u64 = 8 * limits::ENTRIES;
 
 /// A path that several archives supply or delete.
 pub struct Rivals {
     pub folder: Id,
-    /// As the last of them spells it.
+    /// The name, as the last of the archives spells it.
     pub name: String,
     /// Each archive's number, lowest first, with what it has at this path.
     pub claims: Vec<(u32, Claim)>,
@@ -20,7 +24,7 @@ pub struct Rivals {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Claim {
-    /// With the index of its member.
+    /// A file, with the index of its member.
     File(u32),
     Folder,
     Deletion,
@@ -44,16 +48,10 @@ struct FolderPart {
 /// What the layers so far make of one name.
 enum Outcome<'a> {
     Nothing,
-    File {
-        name: &'a str,
-        layer: u32,
-        member: u32,
-    },
-    Folder {
-        name: &'a str,
-        layer: u32,
-        parts: Vec<FolderPart>,
-    },
+    /// A file, with the index of its member.
+    File(Candidate<'a>, u32),
+    /// A folder has its first spelling, and the last layer that has it.
+    Folder(Candidate<'a>, Vec<FolderPart>),
 }
 
 impl Tree {
@@ -62,7 +60,7 @@ impl Tree {
         Merger::new(layers, None).run()
     }
 
-    /// The same, and every path that is a file or a deletion in one layer and anything in another.
+    /// Merges, and also gives every path that is a file or a deletion in one layer and anything in another.
     pub fn merge_with_rivals(layers: &[Layer]) -> Result<(Self, Vec<Rivals>)> {
         let mut rivals = Vec::new();
         let tree = Merger::new(layers, Some(&mut rivals)).run()?;
@@ -75,7 +73,7 @@ struct Merger<'a> {
     tree: Tree,
     /// Folders that are in the tree, but whose children are not yet.
     pending: Vec<(Id, Vec<FolderPart>)>,
-    /// Kept from folder to folder for its allocation.
+    /// The candidates of the last folder, whose allocation is used again.
     candidates: Vec<Candidate<'a>>,
     rivals: Option<&'a mut Vec<Rivals>>,
 }
@@ -157,62 +155,39 @@ impl<'a> Merger<'a> {
         for &candidate in namesakes {
             outcome = self.lay_over(outcome, candidate);
         }
+        let mut node = Node {
+            parent,
+            ..Node::default()
+        };
         match outcome {
             Outcome::Nothing => Ok(()),
-            Outcome::File {
-                name,
-                layer,
-                member,
-            } => self.push(
-                name,
-                Node {
-                    parent,
-                    archive: layer,
-                    index: member,
-                    ..Node::default()
-                },
-            ),
-            Outcome::Folder { name, layer, parts } => {
+            Outcome::File(winner, member) => {
+                node.index = member;
+                self.push(winner, node)
+            }
+            Outcome::Folder(winner, parts) => {
                 self.pending.push((self.tree.len(), parts));
-                self.push(
-                    name,
-                    Node {
-                        parent,
-                        archive: layer,
-                        is_folder: true,
-                        ..Node::default()
-                    },
-                )
+                node.is_folder = true;
+                self.push(winner, node)
             }
         }
     }
 
     #[inline]
     fn lay_over(&self, below: Outcome<'a>, above: Candidate<'a>) -> Outcome<'a> {
-        let Candidate { layer, name, kind } = above;
-        match (kind, below) {
-            (ItemKind::File(member), _) => Outcome::File {
-                name,
-                layer,
-                member,
-            },
+        let layer = above.layer;
+        match (above.kind, below) {
+            (ItemKind::File(member), _) => Outcome::File(above, member),
             (ItemKind::Deletion, below) => self.delete(below, layer),
-            (
-                ItemKind::Folder(folder),
-                Outcome::Folder {
-                    name, mut parts, ..
-                },
-            ) => {
+            (ItemKind::Folder(folder), Outcome::Folder(first, mut parts)) => {
                 parts.push(FolderPart { layer, folder });
-                Outcome::Folder { name, layer, parts }
+                Outcome::Folder(Candidate { layer, ..first }, parts)
             }
-            (ItemKind::Folder(folder), _) => Outcome::Folder {
-                name,
-                layer,
-                parts: vec![FolderPart { layer, folder }],
-            },
+            (ItemKind::Folder(folder), _) => {
+                Outcome::Folder(above, vec![FolderPart { layer, folder }])
+            }
             (ItemKind::FolderOfDeletions(folder), mut below) => {
-                if let Outcome::Folder { parts, .. } = &mut below {
+                if let Outcome::Folder(_, parts) = &mut below {
                     parts.push(FolderPart { layer, folder });
                 }
                 below
@@ -225,8 +200,8 @@ impl<'a> Merger<'a> {
         let priority = |layer: u32| self.layers[layer as usize].priority;
         let stays = |layer: u32| priority(layer) >= priority(deleting_layer);
         match &mut below {
-            Outcome::File { layer, .. } if stays(*layer) => {}
-            Outcome::Folder { layer, parts, .. } if stays(*layer) => {
+            Outcome::File(file, _) if stays(file.layer) => {}
+            Outcome::Folder(folder, parts) if stays(folder.layer) => {
                 parts.retain(|part| stays(part.layer))
             }
             _ => return Outcome::Nothing,
@@ -235,9 +210,10 @@ impl<'a> Merger<'a> {
     }
 
     #[inline]
-    fn push(&mut self, name: &str, mut node: Node) -> Result<()> {
+    fn push(&mut self, winner: Candidate, mut node: Node) -> Result<()> {
+        let name = winner.name;
         let names = &mut self.tree.names;
-        if self.tree.nodes.len() as u64 > MOST_NODES
+        if self.tree.nodes.len() as u64 > MAX_NODES
             || u32::try_from(names.len() + name.len()).is_err()
         {
             fail!(
@@ -245,6 +221,7 @@ impl<'a> Merger<'a> {
                 "together the archives pass the limit of 128 million entries, or of 4 GiB of names"
             );
         }
+        node.archive = winner.layer;
         node.name_start = names.len() as u32;
         node.name_len = name.len() as u8;
         names.push_str(name);
@@ -284,13 +261,10 @@ mod tests {
     /// A path that starts with `-` is a deletion.
     fn layers(archives: &[(u64, &[&str])]) -> Vec<Layer> {
         let layer = |&(priority, paths): &(u64, &[&str])| {
-            let mut layer =
-                Layer::of_paths_and_deletions(paths.iter().map(
-                    |path| match path.strip_prefix('-') {
-                        Some(deleted) => (deleted, true),
-                        None => (*path, false),
-                    },
-                ));
+            let items = paths
+                .iter()
+                .map(|path| (path.trim_start_matches('-'), path.starts_with('-')));
+            let mut layer = Layer::of_paths_and_deletions(items).unwrap();
             layer.priority = priority;
             layer
         };

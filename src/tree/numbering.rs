@@ -12,7 +12,7 @@ pub struct Numbering {
 }
 
 impl Numbering {
-    /// `name` itself if it is free.
+    /// Gives `name` itself if it is free, and else the next free number of it.
     pub fn claim(&mut self, name: &str) -> String {
         if self.reserve(name) {
             return name.to_owned();

@@ -2,23 +2,23 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::game_folder::GameFolder;
+use super::game_folder::{self, GameFolder};
 use super::inputs::Input;
 use crate::base::error::Result;
 use crate::base::text::counted;
 use crate::formats::{FORMATS, Format, ReadOptions, Standing, has_extension_of, names_under};
 use crate::source::Source;
 
-/// A file that has been looked at.
+/// An open file, and what its content says about its format.
 pub struct Candidate {
     pub input: Input,
     pub source: Source,
-    /// Its place in [`FORMATS`], or why it has none.
+    /// The format's place in [`FORMATS`], or why no format reads the file.
     pub format: Result<usize>,
 }
 
 impl Candidate {
-    /// Its format, if a folder of that format stands for files that are named like this one.
+    /// The file's format, if its name has one of that format's extensions.
     fn family(&self) -> Option<usize> {
         let format = *self.format.as_ref().ok()?;
         self.is_named_like(FORMATS[format]).then_some(format)
@@ -33,7 +33,7 @@ impl Candidate {
         path.is_some_and(|path| format.ignores(&names_under(&folder.path, path)))
     }
 
-    /// Of all its parts, as far as its table tells of them.
+    /// The size of all the archive's parts, or of this file alone if its table cannot be read.
     fn bytes(&self, format: usize) -> u64 {
         match FORMATS[format].read(&self.source, &ReadOptions::default()) {
             Ok(table) => table.contents.parts.iter().map(Source::len).sum(),
@@ -45,18 +45,11 @@ impl Candidate {
 /// Leaves out what the game of each folder would not load. Files that were named all stay.
 pub fn choose(candidates: Vec<Candidate>) -> Vec<Candidate> {
     let mut chosen = Vec::new();
-    let mut rest = candidates.into_iter().peekable();
-    while let Some(first) = rest.next() {
-        let Some(folder) = first.input.game_folder.clone() else {
-            chosen.push(first);
-            continue;
-        };
-        let mut group = vec![first];
-        let is_in_folder = |next: &Candidate| next.input.game_folder.as_ref() == Some(&folder);
-        while let Some(next) = rest.next_if(is_in_folder) {
-            group.push(next);
-        }
-        chosen.extend(choose_in(&folder, group));
+    for (folder, run) in game_folder::runs(candidates, |file| &file.input.game_folder) {
+        chosen.extend(match folder {
+            Some(folder) => choose_in(&folder, run),
+            None => run,
+        });
     }
     chosen
 }
@@ -69,19 +62,17 @@ fn choose_in(folder: &GameFolder, candidates: Vec<Candidate>) -> Vec<Candidate> 
     let mut chosen = Vec::new();
     let mut others = Vec::new();
     for candidate in candidates {
-        let mut formats = families.iter().map(|&family| FORMATS[family]);
-        let is_ignored = formats
-            .clone()
-            .any(|format| candidate.is_ignored_by(format, folder));
-        match candidate.family() {
-            Some(family) if !is_ignored && !families.contains(&family) => {
-                others.push((candidate, family))
-            }
+        let formats = || families.iter().map(|&family| FORMATS[family]);
+        let is_ignored = formats().any(|format| candidate.is_ignored_by(format, folder));
+        let is_named_right = formats().any(|format| candidate.is_named_like(format));
+        let other_family = candidate.family().filter(|it| !families.contains(it));
+        if !is_ignored && let Some(family) = other_family {
+            others.push((candidate, family));
+        } else if !is_ignored && is_named_right {
             // This keeps a file that was not recognised, too. It may be a patch that is cut short.
-            _ if !is_ignored && formats.any(|format| candidate.is_named_like(format)) => {
-                chosen.push(candidate)
-            }
-            _ => log::info!("skipping {}", candidate.input.location.shown()),
+            chosen.push(candidate);
+        } else {
+            log::info!("skipping {}", candidate.input.location.shown());
         }
     }
     warn_of_others(folder, FORMATS[first], &others);

@@ -5,23 +5,20 @@ use std::path::PathBuf;
 use walkdir::WalkDir;
 
 use super::Options;
-use super::inputs::Input;
-use crate::archive::Archive;
 use crate::base::error::{Error, Kind, Origin, Result, fail};
-use crate::formats::{FORMATS, Slot, has_archive_extension};
-use crate::source::Location;
+use crate::formats::has_archive_extension;
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct GameFolder {
-    /// Its place among the command's archives, which tells a folder that is named twice from itself.
+    /// The folder's place among the command's arguments. One that is named twice is loaded twice.
     pub position: usize,
     pub path: PathBuf,
 }
 
 impl GameFolder {
     /// Every file under it that is named like an archive, with symbolic links followed.
-    pub(super) fn search(&self, options: &Options) -> Result<Vec<Input>> {
-        let mut inputs = Vec::new();
+    pub(super) fn search(&self, options: &Options) -> Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
         for entry in WalkDir::new(&self.path)
             .follow_links(true)
             .sort_by_file_name()
@@ -31,40 +28,39 @@ impl GameFolder {
                 Ok(entry) => Some(entry.into_path()),
                 Err(cause) => recover(cause, options)?,
             };
-            if let Some(path) = path.filter(|path| has_archive_extension(path)) {
-                inputs.push(Input {
-                    location: Location::Path(path),
-                    game_folder: Some(self.clone()),
-                });
-            }
+            paths.extend(path.filter(|path| has_archive_extension(path)));
         }
-        if inputs.is_empty() {
+        if paths.is_empty() {
             fail!(
                 NotFound,
                 "{}: there is no .pak file in this folder",
                 self.path.display()
             );
         }
-        Ok(inputs)
-    }
-
-    /// The order in which the game loads `archives`, whose places in [`FORMATS`] are `formats`.
-    ///
-    /// Where they are of several formats, the one that is last in that list decides.
-    pub(super) fn load_order(&self, archives: &[&Archive], formats: &[usize]) -> Vec<Slot> {
-        match formats.iter().max() {
-            Some(&format) => FORMATS[format].load_order(&self.path, archives),
-            None => Vec::new(),
-        }
+        Ok(paths)
     }
 }
+
+/// Cuts `items` into runs that come from one game's folder, or from none.
+pub fn runs<T>(items: Vec<T>, folder_of: fn(&T) -> &Option<GameFolder>) -> Vec<Run<T>> {
+    let mut runs: Vec<Run<T>> = Vec::new();
+    for item in items {
+        match runs.last_mut() {
+            Some((folder, run)) if folder == folder_of(&item) => run.push(item),
+            _ => runs.push((folder_of(&item).clone(), vec![item])),
+        }
+    }
+    runs
+}
+
+type Run<T> = (Option<GameFolder>, Vec<T>);
 
 /// Decides whether the search can go on after a failure, and gives a path to take all the same.
 fn recover(cause: walkdir::Error, options: &Options) -> Result<Option<PathBuf>> {
     if cause.loop_ancestor().is_some() {
         return Ok(None);
     }
-    // A link to nothing. If it stands for an archive, opening it says so.
+    // A link to nothing is kept. If it is named like an archive, opening it reports the fault.
     if let Some(link) = cause
         .path()
         .filter(|path| path.is_symlink() && !path.exists())

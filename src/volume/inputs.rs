@@ -33,7 +33,7 @@ impl Argument {
 #[derive(Clone)]
 pub(super) struct Input {
     pub location: Location,
-    /// Where it was found, if it was not named.
+    /// The folder in which the file was found, if the user did not name the file itself.
     pub game_folder: Option<GameFolder>,
 }
 
@@ -51,7 +51,7 @@ impl Input {
             }
             return Err(error);
         }
-        // A lack of resources says nothing of this archive, and would cost all that follow it.
+        // A lack of resources is not this archive's fault, and all later ones would be skipped too.
         let may_skip = options.may_skip && error.kind != Kind::OutOfResources;
         if error.kind == Kind::Foreign || (may_skip && options.read.salvage) {
             log::warn!("skipping {error}");
@@ -70,17 +70,13 @@ impl Input {
         let main_file = main_file_of(&source)?;
         if self.game_folder.is_some() {
             // The search of the folder finds main files and companions by itself.
-            return Ok(if main_file.is_some() {
-                Vec::new()
-            } else {
-                vec![source]
-            });
+            return Ok(Vec::from_iter(main_file.is_none().then_some(source)));
         }
         source = main_file.unwrap_or(source);
         let mut sources = vec![source.clone()];
         match formats::recognise(&source) {
             Ok(format) => sources.extend(FORMATS[format].companions(&source)?),
-            // That is said when its table is to be read.
+            // The fault is reported later, when the table is read.
             Err(fault) if fault.is_permanent() => {}
             Err(error) => return Err(error),
         }
@@ -127,7 +123,7 @@ impl Sources {
         self.files.iter().map(|(input, _)| &input.location)
     }
 
-    /// How many of them to read at once.
+    /// How many of the archives to read at once.
     pub(super) fn threads(&self) -> usize {
         let is_remote = self.locations().any(|location| location.path().is_none());
         if is_remote {
@@ -147,7 +143,7 @@ impl Sources {
         }
     }
 
-    /// Differs unless these are the same, unchanged archives in the same order.
+    /// A text that differs unless these are the same, unchanged archives in the same order.
     pub fn fingerprint(&self) -> String {
         let mut facts = Vec::new();
         for (input, source) in &self.files {
@@ -176,7 +172,11 @@ fn expand(arguments: &[Argument], network: &Network, options: &Options) -> Resul
     for (position, location) in locations.into_iter().enumerate() {
         match location {
             Location::Path(path) if path.is_dir() => {
-                inputs.extend(GameFolder { position, path }.search(options)?)
+                let folder = GameFolder { position, path };
+                inputs.extend(folder.search(options)?.into_iter().map(|path| Input {
+                    location: Location::Path(path),
+                    game_folder: Some(folder.clone()),
+                }));
             }
             location => inputs.push(Input {
                 location,

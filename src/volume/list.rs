@@ -34,7 +34,7 @@ pub fn parse(text: &str, list: &Location) -> Result<Vec<Location>> {
 }
 
 fn resolve(line: &str, list: &Location) -> Result<Location> {
-    if Address::is_meant(line) {
+    if Address::is_url(line) {
         return Address::parse(line).map(Location::Url);
     }
     match list {

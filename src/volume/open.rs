@@ -1,6 +1,7 @@
 //! Reads the archives' tables, and puts them together as a volume.
 
 use super::family::{self, Candidate};
+use super::game_folder;
 use super::inputs::Input;
 use super::views::Views;
 use super::{Options, Sources, Volume};
@@ -49,7 +50,7 @@ impl Volume {
         std::iter::once(first).chain(volumes)
     }
 
-    /// `None` if it is skipped.
+    /// Gives `None` if the file is skipped.
     fn open_one(file: Candidate, options: &Options) -> Result<Option<Self>> {
         let Some(opened) = read_table(file, options)? else {
             return Ok(None);
@@ -139,19 +140,12 @@ fn read_table(file: Candidate, options: &Options) -> Result<Option<Opened>> {
 /// Puts the archives of each game's folder in the game's order. All others keep their places.
 fn in_load_order(opened: Vec<Opened>) -> Vec<Opened> {
     let mut sorted: Vec<Opened> = Vec::new();
-    let mut rest = opened.into_iter().peekable();
-    while let Some(first) = rest.next() {
-        let game_folder = first.input.game_folder.clone();
-        let mut group = vec![first];
-        while let Some(next) = rest.next_if(|next| next.input.game_folder == game_folder) {
-            group.push(next);
-        }
-        let slots = match game_folder {
-            Some(folder) => {
-                let archives: Vec<&Archive> = group.iter().map(|opened| &opened.archive).collect();
-                let formats: Vec<usize> = group.iter().map(|opened| opened.format).collect();
-                folder.load_order(&archives, &formats)
-            }
+    for (folder, group) in game_folder::runs(opened, |opened| &opened.input.game_folder) {
+        // Where a folder has several formats, the one that is last in `FORMATS` decides.
+        let format = group.iter().map(|opened| opened.format).max();
+        let archives: Vec<&Archive> = group.iter().map(|opened| &opened.archive).collect();
+        let slots = match folder.zip(format) {
+            Some((folder, format)) => FORMATS[format].load_order(&folder.path, &archives),
             None => Slot::in_order(0..group.len()),
         };
 

@@ -11,10 +11,10 @@ use crate::archive::{Archive, Description, Table};
 use crate::base::error::Result;
 use crate::source::Source;
 
-/// One family of archives, which a game loads together. Only the first two methods are a must.
+/// One family of archives, which a game loads together. Only the first two methods are required.
 pub trait Format: Sync {
-    /// Whether a file that starts with `head` is of this format. An error means that it is, but
-    /// cannot be read.
+    /// Whether a file that starts with `head` is of this format. An error means that the file is
+    /// of this format, but cannot be read.
     fn recognises(&self, source: &Source, head: &[u8]) -> Result<bool>;
 
     /// Reads the table of a file that was recognised. Further parts come from [`Source::sibling`].
@@ -45,7 +45,7 @@ pub trait Format: Sync {
         &[".pak"]
     }
 
-    /// How it fares against other families in one game's folder.
+    /// Decides which family is loaded from a folder that holds several.
     fn standing(&self) -> Standing {
         Standing::BySize
     }
@@ -83,7 +83,7 @@ pub trait Format: Sync {
         None
     }
 
-    /// One for each kind of its archives that can be packed.
+    /// A writer for each kind of this game's archives that can be packed.
     fn writers(&self) -> &'static [&'static dyn Writer] {
         &[]
     }
@@ -92,10 +92,10 @@ pub trait Format: Sync {
 /// A game's folder stands for the families in it that come first here.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
-    /// All of these are loaded together.
+    /// All families of this standing are loaded together.
     First,
-    /// Of these, only the one with the most bytes is loaded.
+    /// Of the families of this standing, only the one with the most bytes is loaded.
     BySize,
-    /// It ships beside the archives of many games.
+    /// The family ships beside the archives of many games, and is loaded only where it is alone.
     LastResort,
 }

@@ -104,7 +104,7 @@ impl Header {
             priority: fields.u8()?,
             ..Self::default()
         };
-        // Packers compute it in several ways, so it proves nothing.
+        // Packers compute the MD5 in several ways, so it proves nothing.
         fields.skip(MD5_BYTES)?;
         if version > 15 {
             header.parts = fields.u16()?;

@@ -13,7 +13,7 @@ use crate::base::limits;
 use crate::source::Source;
 
 const SIGNATURE: &[u8] = b"SBAsset6";
-/// An empty path, an offset and a size.
+/// The shortest entry is an empty path, an offset and a size.
 const SHORTEST_ENTRY: u64 = 17;
 
 pub struct Starbound;

@@ -1,4 +1,8 @@
-//! Keys in the forms that users have them. No error here repeats its input.
+//! Keys in the forms that users have them. No error here repeats its input, which is a secret.
+//!
+//! A key is 32 bytes, given in hex, in base64, or in old projects as text. Old engines took the first
+//! 32 characters of a longer text. Such a text cannot be told from a mistyped key, so its start is
+//! kept apart as *shortened*, and is used only where an archive proves it right.
 
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD, Engine};
 use serde_json::Value;
@@ -12,7 +16,6 @@ const FORMS: &str = "a key is 64 hex digits, 44 characters of base64, or 32 char
 #[derive(Default)]
 pub struct Keys {
     pub whole: Vec<Key>,
-    /// The first 32 characters of longer texts, which is all that old engines used of them.
     pub shortened: Vec<Key>,
 }
 
@@ -33,7 +36,7 @@ impl Keys {
 /// Reads an option's value or a key file: one key or several, or a project's `Crypto.json`.
 pub fn parse(text: &str) -> Result<Keys> {
     let mut keys = Keys::default();
-    if let Some(key) = single(text) {
+    if let Some(key) = whole_key(text) {
         keys.whole.push(key);
         keys.shortened.extend(as_text_too(unwrap_pasted(text)));
     } else if let Some(json) = as_json(unwrap_pasted(text)) {
@@ -62,7 +65,7 @@ pub fn encoded(text: &str) -> Option<Key> {
     bytes.map(Key)
 }
 
-fn single(text: &str) -> Option<Key> {
+fn whole_key(text: &str) -> Option<Key> {
     encoded(text).or_else(|| literal(text))
 }
 
@@ -125,7 +128,7 @@ fn lines(text: &str) -> Result<Keys> {
 
 /// The keys on one line of a key file, if it has any.
 pub fn on_line(line: &Line) -> Option<Keys> {
-    let one = single(line.value).map(|key| vec![key]);
+    let one = whole_key(line.value).map(|key| vec![key]);
     if let Some(whole) = one.or_else(|| several_on_a_line(line.value)) {
         let shortened = Vec::from_iter(as_text_too(line.value));
         return Some(Keys { whole, shortened });

@@ -18,7 +18,7 @@ const IS_UTF8: u16 = 0x800;
 
 const ZIP64_TAG: u16 = 1;
 const UNICODE_PATH_TAG: u16 = 0x7075;
-/// Stands for a number that is in the Zip64 field.
+/// This value means that the true number is in the Zip64 field.
 const TOO_LARGE: u64 = u32::MAX as u64;
 
 pub struct Entry {
@@ -44,12 +44,10 @@ impl Entry {
                 "the ZIP table is damaged: an entry lacks its signature"
             );
         }
-        // The version that wrote it.
-        fields.skip(2)?;
+        let _version_made_by = fields.u16()?;
         let mut entry = Self::shared_fields(&mut fields)?;
         entry.comment_len = fields.u16()?;
-        // The disk and the attributes.
-        fields.skip(8)?;
+        let _disk_and_attributes = fields.take(8)?;
         entry.offset = fields.u32()?.into();
         Ok(entry)
     }

@@ -20,7 +20,7 @@ use end::{Directory, End};
 use entry::{Entry, LOCAL_SIGNATURE, TABLE_ENTRY_BYTES};
 use members::Members;
 
-/// What an archive starts with that was written to be split over several files.
+/// An archive starts with this if it was written to be split over several files.
 const SPLIT_SIGNATURE: &[u8] = b"PK\x07\x08";
 
 pub struct Zip;
@@ -96,10 +96,10 @@ fn read_table(source: &Source, members: &mut Members) -> Result<()> {
     let mut left = directory.len;
     let mut count = 0;
     while left > 0 {
-        left = less(left, fixed.len() as u64)?;
+        left = left_after(left, fixed.len() as u64)?;
         reader.read_exact(&mut fixed)?;
         let mut entry = Entry::in_table(&fixed)?;
-        left = less(left, entry.rest_len())?;
+        left = left_after(left, entry.rest_len())?;
         rest.resize(entry.rest_len() as usize, 0);
         reader.read_exact(&mut rest)?;
         let name = entry.read_rest(&rest, members.encoding)?;
@@ -118,12 +118,13 @@ fn read_table(source: &Source, members: &mut Members) -> Result<()> {
 }
 
 /// What is left of the table after `len` more of its bytes.
-fn less(left: u64, len: u64) -> Result<u64> {
+fn left_after(left: u64, len: u64) -> Result<u64> {
     left.checked_sub(len)
         .ok_or_else(|| error!(Damaged, "the ZIP table is damaged: it ends inside an entry"))
 }
 
-/// Finds what members it can by their own headers. Gives `fault`, or a more exact account of it.
+/// Adds the members that their own headers lead to. Gives the error to report, which is the
+/// table's `fault` unless the search met a more exact one.
 fn read_without_table(
     source: &Source,
     options: &ReadOptions,

@@ -14,11 +14,11 @@ pub struct Address(Url);
 
 impl Address {
     /// Whether `text` is a URL of any scheme, and so must not be shown as it is.
-    pub fn is_meant(text: &str) -> bool {
+    pub fn is_url(text: &str) -> bool {
         let Some((scheme, rest)) = text.split_once(":/") else {
             return false;
         };
-        // These count even with one slash of the two, as a slip or joining paths leaves them.
+        // A typing error, or joining it to a path, may leave a web address with a single slash.
         if scheme.eq_ignore_ascii_case("http") || scheme.eq_ignore_ascii_case("https") {
             return true;
         }
@@ -87,12 +87,12 @@ impl Address {
 
     /// The last part of the path, decoded.
     pub fn file_name(&self) -> String {
-        let last = self.0.path().rsplit('/').find(|part| !part.is_empty());
+        let last = self.0.path().rsplit('/').find(|name| !name.is_empty());
         let name = percent_decode_str(last.unwrap_or(self.host()));
         name.decode_utf8_lossy().into_owned()
     }
 
-    /// In lower case, and in brackets if it is an IPv6 address.
+    /// The host in lower case, and in brackets if it is an IPv6 address.
     pub(super) fn host(&self) -> &str {
         self.0.host_str().unwrap_or_default()
     }
@@ -111,13 +111,13 @@ impl Address {
         format!("{self}{query}")
     }
 
-    /// The query counts, since on some servers it chooses the file.
+    /// The address's name in the cache. It covers the query, since on some servers it chooses the file.
     pub(super) fn cache_key(&self) -> String {
         fingerprint(self.target())
     }
 
-    /// Stands for the path alone, so it stays the same on another host or under a new signature.
-    pub(super) fn place(&self) -> String {
+    /// The hash covers the path alone, so it stays the same on another host or under a new signature.
+    pub(super) fn path_hash(&self) -> String {
         fingerprint(self.0.path())
     }
 
@@ -186,10 +186,10 @@ mod tests {
     #[test]
     fn a_url_is_told_from_a_path() {
         for url in ["http://a/b", "HTTPS:/a/b", "ftp://me:hush@a/b"] {
-            assert!(Address::is_meant(url), "{url}");
+            assert!(Address::is_url(url), "{url}");
         }
         for path in ["a.pak", "C:/game/a.pak", "my files/x://a.pak"] {
-            assert!(!Address::is_meant(path), "{path}");
+            assert!(!Address::is_url(path), "{path}");
         }
     }
 }

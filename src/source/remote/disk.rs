@@ -5,29 +5,22 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::time::SystemTime;
 
 use bytes::Bytes;
-use walkdir::WalkDir;
+use walkdir::{Metadata, WalkDir};
 
-use crate::base::threads::lock;
 use crate::base::{draft, limits, places};
 
 const FORMAT: &str = "v1";
+pub(super) const SEAL_BYTES: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shelf {
-    /// Counts toward the size limit, and the least recently used file goes first.
+    /// These files count toward the size limit, and the least recently used goes first.
     Recent,
-    /// Stays until the cache is cleared.
+    /// These files were fetched, and stay until the cache is cleared.
     Kept,
-}
-
-pub struct DiskCache {
-    limit: u64,
-    /// Bytes that may be stored before the shelf is measured again. Other mounts fill it too.
-    allowance: Mutex<u64>,
 }
 
 pub fn location() -> io::Result<PathBuf> {
@@ -61,7 +54,9 @@ impl Shelf {
     pub(super) const ALL: [Self; 2] = [Self::Kept, Self::Recent];
 
     pub fn size(self) -> io::Result<u64> {
-        Ok(files(&self.folder()?).map(|file| file.len).sum())
+        Ok(files(&self.folder()?)
+            .map(|(_, metadata)| metadata.len())
+            .sum())
     }
 
     /// The names of the files in one of the shelf's folders. Any trouble gives none.
@@ -74,7 +69,38 @@ impl Shelf {
         names.filter_map(|name| name.into_string().ok()).collect()
     }
 
-    fn folder(self) -> io::Result<PathBuf> {
+    /// Any trouble counts as a miss.
+    pub(super) fn load(self, key: &str) -> Option<Bytes> {
+        let file = File::open(self.folder().ok()?.join(key)).ok()?;
+        let len = file.metadata().ok()?.len().min(2 * limits::TEXT_BYTES);
+        let mut sealed = vec![0; len as usize];
+        (&file).read_exact(&mut sealed).ok()?;
+        if self == Self::Recent {
+            let _ = file.set_modified(SystemTime::now());
+        }
+        unseal(key, sealed.into())
+    }
+
+    pub(super) fn store(self, key: &str, bytes: &[u8]) -> io::Result<()> {
+        let path = self.folder()?.join(key);
+        places::create_private(path.parent().unwrap_or(&path))?;
+        draft::write(&path, 0o600, &[&seal(key, bytes), bytes])
+    }
+
+    pub(super) fn remove(self, key: &str) {
+        if let Ok(folder) = self.folder() {
+            let _ = fs::remove_file(folder.join(key));
+        }
+    }
+
+    /// Waits until what was stored would survive a loss of power.
+    pub(super) fn sync(self) -> io::Result<()> {
+        let folder = self.folder()?;
+        places::create_private(&folder)?;
+        Ok(nix::unistd::syncfs(File::open(folder)?)?)
+    }
+
+    pub(super) fn folder(self) -> io::Result<PathBuf> {
         let name = match self {
             Self::Recent => "recent",
             Self::Kept => "kept",
@@ -83,107 +109,32 @@ impl Shelf {
     }
 }
 
-impl DiskCache {
-    pub fn new(limit: u64) -> Self {
-        Self {
-            limit,
-            allowance: Mutex::new(0),
-        }
-    }
-
-    /// Any trouble is a miss.
-    pub fn load(&self, shelf: Shelf, key: &str) -> Option<Bytes> {
-        let file = File::open(shelf.folder().ok()?.join(key)).ok()?;
-        let len = file.metadata().ok()?.len().min(2 * limits::TEXT_BYTES);
-        let mut sealed = vec![0; len as usize];
-        (&file).read_exact(&mut sealed).ok()?;
-        if shelf == Shelf::Recent {
-            let _ = file.set_modified(SystemTime::now());
-        }
-        unseal(key, sealed.into())
-    }
-
-    pub fn store(&self, shelf: Shelf, key: &str, bytes: &[u8]) -> io::Result<()> {
-        let folder = shelf.folder()?;
-        let seal = seal(key, bytes);
-        let len = (seal.len() + bytes.len()) as u64;
-        if shelf == Shelf::Recent && !self.make_room(&folder, len) {
-            return Ok(());
-        }
-        let path = folder.join(key);
-        places::create_private(path.parent().unwrap_or(&folder))?;
-        draft::write(&path, 0o600, &[&seal, bytes])
-    }
-
-    pub fn remove(&self, shelf: Shelf, key: &str) {
-        if let Ok(folder) = shelf.folder() {
-            let _ = fs::remove_file(folder.join(key));
-        }
-    }
-
-    /// Waits until what was stored would survive a loss of power.
-    pub fn sync(&self) -> io::Result<()> {
-        let folder = Shelf::Kept.folder()?;
-        places::create_private(&folder)?;
-        Ok(nix::unistd::syncfs(File::open(folder)?)?)
-    }
-
-    /// Whether `len` more bytes fit. Measuring the shelf is slow, so this makes room for many files.
-    fn make_room(&self, folder: &Path, len: u64) -> bool {
-        let mut allowance = lock(&self.allowance);
-        if *allowance < len {
-            *allowance = (self.limit / 16).max(len).min(self.limit);
-            evict(folder, self.limit - *allowance);
-        }
-        if *allowance < len {
-            return false;
-        }
-        *allowance -= len;
-        true
-    }
-}
-
 /// Removes the least recently used files, until the rest take `down_to` bytes or fewer.
-fn evict(folder: &Path, down_to: u64) {
+pub(super) fn evict(folder: &Path, down_to: u64) {
     let mut files: Vec<_> = files(folder).collect();
-    let mut total: u64 = files.iter().map(|file| file.len).sum();
-    files.sort_by_key(|file| file.used);
-    for file in files {
+    let mut total: u64 = files.iter().map(|(_, metadata)| metadata.len()).sum();
+    files.sort_by_key(|(_, metadata)| metadata.modified().ok());
+    for (path, metadata) in files {
         if total <= down_to {
             break;
         }
-        total -= file.len;
-        let _ = fs::remove_file(&file.path);
-        if let Some(version_folder) = file.path.parent() {
-            // This succeeds only after a version's last block.
-            let _ = fs::remove_dir(version_folder);
-        }
+        total -= metadata.len();
+        let _ = fs::remove_file(&path);
+        // Removing the folder succeeds only after a version's last block.
+        let _ = path.parent().map(fs::remove_dir);
     }
 }
 
-struct CachedFile {
-    path: PathBuf,
-    len: u64,
-    used: SystemTime,
-}
-
-fn files(folder: &Path) -> impl Iterator<Item = CachedFile> {
+fn files(folder: &Path) -> impl Iterator<Item = (PathBuf, Metadata)> {
     let entries = WalkDir::new(folder).into_iter().flatten();
     entries.filter_map(|entry| {
-        let metadata = entry.metadata().ok()?;
-        if !metadata.is_file() {
-            return None;
-        }
-        Some(CachedFile {
-            len: metadata.len(),
-            used: metadata.modified().ok()?,
-            path: entry.into_path(),
-        })
+        let metadata = entry.metadata().ok().filter(Metadata::is_file)?;
+        Some((entry.into_path(), metadata))
     })
 }
 
 /// The checksum that starts a file. It covers the key too, so that a file in the wrong place is a miss.
-pub fn seal(key: &str, bytes: &[u8]) -> [u8; 4] {
+pub fn seal(key: &str, bytes: &[u8]) -> [u8; SEAL_BYTES] {
     let mut checksum = crc32fast::Hasher::new();
     checksum.update(key.as_bytes());
     checksum.update(bytes);
@@ -214,7 +165,7 @@ mod tests {
             file.set_modified(time).unwrap();
         }
         evict(shelf.path(), 15);
-        let left: Vec<_> = files(shelf.path()).map(|file| file.path).collect();
+        let left: Vec<_> = files(shelf.path()).map(|(path, _)| path).collect();
         assert_eq!(left, [shelf.path().join("a/0")]);
         assert!(!shelf.path().join("b").exists());
     }

@@ -7,34 +7,35 @@ use std::time::SystemTime;
 
 use bytes::Bytes;
 
-use super::blocks::{Claim, Downloads, Ticket};
+use super::downloads::{Download, Downloads, Ticket};
 use super::guard::{Guard, Suspect};
-use super::http::Part;
+use super::http::{RangeReply, changed};
+use super::marks::Marks;
+use super::network::{Network, not_cached};
 use super::pin::{BLOCK, Pin};
+use super::read_ahead::ReadAhead;
 use super::retry::{Failure, Patience, Retries};
 use super::route::Route;
-use super::streams::Streams;
 use super::transfer::Transfer;
-use super::version::Version;
-use super::{Address, Network, changed, in_background, not_cached};
+use super::{Address, in_background};
 use crate::base::error::Result;
 
 /// The most that one request asks for when nobody waits for it.
 const PIECE: u64 = 2 << 20;
-/// An index may put the blocks of one small member terabytes apart.
-const MOST_PIECES_AHEAD: usize = 16;
+/// Reading ahead is capped, since an index may put the blocks of one member terabytes apart.
+const MAX_PIECES_AHEAD: usize = 16;
 
 pub struct RemoteFile {
     pub(super) network: Arc<Network>,
     pub(super) pin: Pin,
     pub(super) guard: Guard,
-    /// The pin comes from the cache, since the server was not to be asked or did not answer.
+    /// Whether the pin comes from the cache, since the server was not to be asked or did not answer.
     pub(super) is_recalled: bool,
     route: Route,
-    /// Tells this file's blocks from others in memory.
+    /// This number tells this file's blocks from others in memory.
     serial: u64,
     downloads: Downloads,
-    streams: Streams,
+    read_ahead: ReadAhead,
 }
 
 impl RemoteFile {
@@ -53,16 +54,16 @@ impl RemoteFile {
             route: Route::new(address, led_to),
             serial: fastrand::u64(..),
             downloads: Downloads::default(),
-            streams: Streams::default(),
+            read_ahead: ReadAhead::default(),
         }
     }
 
     pub fn len(&self) -> u64 {
-        self.pin.version.len
+        self.pin.marks.len
     }
 
     pub fn modified(&self) -> SystemTime {
-        let date = self.pin.version.last_modified.as_deref();
+        let date = self.pin.marks.last_modified.as_deref();
         httpdate::parse_http_date(date.unwrap_or_default()).unwrap_or(SystemTime::UNIX_EPOCH)
     }
 
@@ -115,14 +116,14 @@ impl RemoteFile {
 
     /// Notes a read of `range` in a member that ends at `end`, and downloads ahead of a steady reader.
     pub fn note_read(self: &Arc<Self>, range: Range<u64>, end: u64) {
-        if let Some(ahead) = self.streams.advance(range, end) {
+        if let Some(ahead) = self.read_ahead.advance(range, end) {
             self.fetch_ahead(ahead);
         }
     }
 
     /// Starts on bytes that a reader is about to ask for.
     pub fn fetch_ahead(self: &Arc<Self>, range: Range<u64>) {
-        for piece in Self::pieces(range).take(MOST_PIECES_AHEAD) {
+        for piece in Self::pieces(range).take(MAX_PIECES_AHEAD) {
             let file = Arc::clone(self);
             self.network.ahead.run(move || {
                 // The reader meets any error again, and reports it.
@@ -173,20 +174,20 @@ impl RemoteFile {
         }
 
         let turn = self.network.waiting.take_turn();
-        let mut claims = Vec::new();
+        let mut own_downloads = Vec::new();
         let mut tickets = Vec::new();
         for (index, block) in indexes.zip(cached) {
             let cached_by_now = || block.or_else(|| self.in_memory(index));
-            let (ticket, claim) = self.downloads.join(index, cached_by_now);
+            let (ticket, download) = self.downloads.join(index, cached_by_now);
             tickets.push(ticket);
-            claims.extend(claim);
+            own_downloads.extend(download);
         }
-        if let Err(error) = self.download(&claims) {
-            for claim in &claims {
-                claim.settle(Err(error.clone()));
+        if let Err(error) = self.download(&own_downloads) {
+            for download in &own_downloads {
+                download.settle(Err(error.clone()));
             }
         }
-        // Waiting for the downloads of others must not hold up the background, which may be one.
+        // A ticket may be for a background download, which waits until this turn has ended.
         drop(turn);
         tickets.iter().map(Ticket::wait).collect()
     }
@@ -195,57 +196,56 @@ impl RemoteFile {
         self.network.memory.get(&(self.serial, index))
     }
 
-    fn keep_in_memory(&self, index: u64, block: &Bytes) {
-        let key = (self.serial, index);
-        self.network.memory.insert(key, block.clone());
+    fn keep_in_memory(&self, index: u64, block: Bytes) {
+        self.network.memory.insert((self.serial, index), block);
     }
 
     fn cached(&self, index: u64) -> Result<Option<Bytes>> {
         if let Some(block) = self.in_memory(index) {
             return Ok(Some(block));
         }
-        let stored = self.network.store.load_block(&self.pin.block_key(index))?;
+        let stored = self.network.cache.load_block(&self.pin.block_key(index))?;
         let stored = stored.filter(|block| block.len() == self.pin.block_len(index));
         if let Some(block) = &stored {
-            self.keep_in_memory(index, block);
+            self.keep_in_memory(index, block.clone());
         }
         Ok(stored)
     }
 
-    /// Downloads the claimed blocks, with one request for each run of neighbours.
-    fn download(&self, claims: &[Claim]) -> Result<()> {
-        let Network { client, store, .. } = &*self.network;
-        for run in claims.chunk_by(|claim, next| claim.index + 1 == next.index) {
+    /// Carries out the downloads that fell to this reader, with one request for each run of neighbours.
+    fn download(&self, own_downloads: &[Download]) -> Result<()> {
+        let Network { client, cache, .. } = &*self.network;
+        for run in own_downloads.chunk_by(|download, next| download.index + 1 == next.index) {
             let range = self.pin.bytes_of(run[0].index, run[run.len() - 1].index);
             let retries = Retries::new(Patience::FULL, &client.link);
             let mut transfer = Transfer::new(range, retries, |range| self.request(range));
-            for claim in run {
-                let block = Bytes::from(transfer.next(self.pin.block_len(claim.index))?);
-                store.store_block(&self.pin.block_key(claim.index), &block)?;
-                self.keep_in_memory(claim.index, &block);
-                claim.settle(Ok(block));
+            for download in run {
+                let block = Bytes::from(transfer.next(self.pin.block_len(download.index))?);
+                cache.store_block(&self.pin.block_key(download.index), &block)?;
+                self.keep_in_memory(download.index, block.clone());
+                download.settle(Ok(block));
             }
         }
         Ok(())
     }
 
     /// One attempt to get `range` of the pinned version.
-    fn request(&self, range: &Range<u64>) -> Result<Part, Failure> {
+    fn request(&self, range: &Range<u64>) -> Result<RangeReply, Failure> {
         let client = &self.network.client;
-        let part = self.route.request(client, range, &self.pin.version)?;
-        if !self.is_same_file(&part.version, &part.from)? {
+        let reply = self.route.request(client, range, &self.pin.marks)?;
+        if !self.is_same_file(&reply.marks, &reply.from)? {
             self.route.forget_shortcut();
-            return Err(changed().into());
+            return Err(changed());
         }
-        Ok(part)
+        Ok(reply)
     }
 
     /// Whether a reply that came `from` an address, and agrees with the pin, has the pinned file.
-    pub(super) fn is_same_file(&self, version: &Version, from: &Address) -> Result<bool, Failure> {
+    pub(super) fn is_same_file(&self, marks: &Marks, from: &Address) -> Result<bool, Failure> {
         self.guard.is_same_file(&Suspect {
             network: &self.network,
             pin: &self.pin,
-            version,
+            marks,
             route: Route::new(self.address(), from),
         })
     }

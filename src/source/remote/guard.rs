@@ -1,41 +1,42 @@
 //! Keeps two versions of a file from mixing.
 //!
-//! A reply whose length or validators contradict the pin never gets this far. One that agrees, but
-//! is marked otherwise in some way, may come from a mirror, from another edge of a CDN, or from a
-//! new file. To tell which, the archive's table is downloaded again from there and compared.
+//! A reply whose length or validators contradict the pin never gets this far. One that agrees with
+//! it but has other marks is a [`Suspect`]. It may come from a mirror, from another edge of a CDN,
+//! or from a new file. To tell which, the guard keeps a hash of each block that was read while the
+//! archive was opened, which is its table. It downloads those blocks again from the suspect, and
+//! compares them. The verdict then holds for every reply with those marks.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::Network;
-use super::http::Part;
+use super::http::RangeReply;
+use super::marks::Marks;
+use super::network::Network;
 use super::pin::{Fingerprints, Pin};
 use super::retry::{Failure, Patience, Retries};
 use super::route::Route;
 use super::transfer::Transfer;
-use super::version::Version;
 use crate::base::error::{Kind, Result};
 use crate::base::text::fingerprint;
 use crate::base::threads::lock;
 
 /// Some tables hold no hashes, so this many other cached blocks are compared as well.
 const SAMPLES: usize = 3;
-/// How often to ask for a reply that is marked like the one in question.
-const MOST_TRIES: usize = 8;
-/// A server may mark every reply differently.
-const MOST_VERDICTS: usize = 1024;
+/// How often to ask for a reply that has the suspect's marks.
+const MAX_TRIES: usize = 8;
+/// The verdicts are capped, since a server may mark every reply differently.
+const MAX_VERDICTS: usize = 1024;
 
 pub struct Guard {
-    /// The blocks that were read while the archive was being opened.
     table: Mutex<Fingerprints>,
     is_opening: AtomicBool,
-    /// For each version that was examined, whether it is the pinned file.
-    verdicts: Mutex<HashMap<Version, bool>>,
-    /// Held during a comparison, so that many readers cause only one.
+    /// For all marks that were examined, whether they are those of the pinned file.
+    verdicts: Mutex<HashMap<Marks, bool>>,
+    /// This is held during a comparison, so that many readers cause only one.
     comparing: Mutex<()>,
-    /// No two replies have the same validators.
+    /// Whether the server was seen to give every reply new validators.
     marks_never_repeat: AtomicBool,
 }
 
@@ -43,7 +44,7 @@ impl Guard {
     pub fn new(pin: &Pin) -> Self {
         let mut verdicts = HashMap::new();
         if !pin.always_compare {
-            verdicts.insert(pin.version.clone(), true);
+            verdicts.insert(pin.marks.clone(), true);
         }
         Self {
             table: Mutex::new(pin.table.clone().unwrap_or_default()),
@@ -61,7 +62,7 @@ impl Guard {
         }
     }
 
-    /// Ends the opening. Gives `pin` with its table, if that is news.
+    /// Stops noting blocks. Gives `pin` with the table, unless it has that table already.
     pub fn table_was_read(&self, pin: &Pin) -> Option<Pin> {
         if !self.is_opening.swap(false, Relaxed) {
             return None;
@@ -70,8 +71,8 @@ impl Guard {
         if table == pin.table {
             return None;
         }
-        // The verdicts so far rest on a part of the table at most, and any of the versions may
-        // have supplied the rest. So each must prove itself again, the pinned one too.
+        // If replies had several marks, each was compared with only a part of the table, and any of
+        // them may have supplied the rest. So all must be compared again, the pinned ones too.
         let mut verdicts = lock(&self.verdicts);
         let always_compare = pin.always_compare || verdicts.len() > 1;
         if always_compare {
@@ -84,13 +85,13 @@ impl Guard {
         })
     }
 
-    /// Whether the replies that are marked like `suspect` have the pinned file.
+    /// Whether the replies that have the suspect's marks are of the pinned file.
     pub fn is_same_file(&self, suspect: &Suspect) -> Result<bool, Failure> {
-        if let Some(verdict) = self.verdict(suspect.version) {
+        if let Some(verdict) = self.verdict(suspect.marks) {
             return Ok(verdict);
         }
         let _comparing = lock(&self.comparing);
-        if let Some(verdict) = self.verdict(suspect.version) {
+        if let Some(verdict) = self.verdict(suspect.marks) {
             return Ok(verdict);
         }
         let verdict = match self.compare(suspect) {
@@ -98,15 +99,15 @@ impl Guard {
             outcome => outcome?,
         };
         let mut verdicts = lock(&self.verdicts);
-        if verdicts.len() >= MOST_VERDICTS {
+        if verdicts.len() >= MAX_VERDICTS {
             verdicts.clear();
         }
-        verdicts.insert(suspect.version.clone(), verdict);
+        verdicts.insert(suspect.marks.clone(), verdict);
         Ok(verdict)
     }
 
-    fn verdict(&self, version: &Version) -> Option<bool> {
-        lock(&self.verdicts).get(version).copied()
+    fn verdict(&self, marks: &Marks) -> Option<bool> {
+        lock(&self.verdicts).get(marks).copied()
     }
 
     fn compare(&self, suspect: &Suspect) -> Result<bool> {
@@ -136,11 +137,11 @@ impl Guard {
     /// The table, and a few blocks from all over the rest of what is cached.
     fn known_blocks(&self, network: &Network, pin: &Pin) -> Fingerprints {
         let mut known = lock(&self.table).clone();
-        let mut others = network.store.block_indexes(&pin.id);
+        let mut others = network.cache.block_indexes(&pin.id);
         others.retain(|index| !known.contains_key(index));
         let step = others.len().div_ceil(SAMPLES).max(1);
         for index in others.into_iter().step_by(step) {
-            if let Some(block) = network.store.peek(&pin.block_key(index)) {
+            if let Some(block) = network.cache.peek(&pin.block_key(index)) {
                 known.insert(index, fingerprint(block));
             }
         }
@@ -148,32 +149,31 @@ impl Guard {
     }
 
     /// Asks until the suspect itself answers. What another edge holds proves nothing about it.
-    fn request_from(&self, suspect: &Suspect, range: &Range<u64>) -> Result<Part, Failure> {
+    fn request_from(&self, suspect: &Suspect, range: &Range<u64>) -> Result<RangeReply, Failure> {
         let client = &suspect.network.client;
-        let mut strangers = HashSet::new();
-        for tries in 1..=MOST_TRIES {
-            let part = suspect.route.request(client, range, &suspect.pin.version)?;
-            // Some servers weaken or drop a validator by the range that is asked for, so the
-            // suspect's very marks may never come with this range.
-            if part.version.is_weakly_equal(suspect.version)
-                || (tries == MOST_TRIES && part.version.is_compatible(suspect.version))
+        let mut other_marks = HashSet::new();
+        for tries in 1..=MAX_TRIES {
+            let reply = suspect.route.request(client, range, &suspect.pin.marks)?;
+            // Some servers always weaken or drop a validator for certain ranges.
+            if reply.marks.is_weakly_equal(suspect.marks)
+                || (tries == MAX_TRIES && reply.marks.is_compatible(suspect.marks))
             {
-                return Ok(part);
+                return Ok(reply);
             }
-            if self.verdict(&part.version).is_some() {
+            if self.verdict(&reply.marks).is_some() {
                 continue;
             }
-            // The suspect's link has expired, and this is the one that replaces it.
-            if part.version.has_validators_of(suspect.version) {
-                return Ok(part);
+            // Only the path is new, so the suspect's link has expired and this one replaces it.
+            if reply.marks.has_validators_of(suspect.marks) {
+                return Ok(reply);
             }
-            strangers.insert(part.version.clone());
-            if strangers.len() == MOST_TRIES {
+            other_marks.insert(reply.marks.clone());
+            if other_marks.len() == MAX_TRIES {
                 self.marks_never_repeat.store(true, Relaxed);
             }
-            // Then the next reply is the nearest that there is to the one in question.
+            // Where marks never repeat, any new reply has to stand in for the suspect.
             if self.marks_never_repeat.load(Relaxed) {
-                return Ok(part);
+                return Ok(reply);
             }
         }
         Err(Failure::transient(
@@ -182,10 +182,10 @@ impl Guard {
     }
 }
 
-/// A version that agrees with the pin, and the way to ask it for blocks.
+/// Marks that agree with the pin, and the route on which they were met.
 pub struct Suspect<'a> {
     pub network: &'a Network,
     pub pin: &'a Pin,
-    pub version: &'a Version,
+    pub marks: &'a Marks,
     pub route: Route,
 }

@@ -8,28 +8,28 @@ use ureq::http::StatusCode;
 use ureq::{Agent, Body};
 
 use super::link::Link;
-use super::reply::Head;
+use super::marks::Marks;
+use super::reply::ReplyHead;
 use super::retry::{Failure, Patience, Retries};
-use super::version::Version;
-use super::{Address, changed, proxy, transport, web_page};
-use crate::base::error::{Result, error};
+use super::{Address, proxy, transport};
+use crate::base::error::{Error, Result, error};
 use crate::base::text;
 
-const MOST_REDIRECTS: usize = 10;
+const MAX_REDIRECTS: usize = 10;
 
 /// What a first request learns about a file.
 pub struct Probe {
     /// Where the redirects led.
     pub from: Address,
-    pub version: Version,
+    pub marks: Marks,
     pub is_web_page: bool,
 }
 
 /// A reply that holds the range that was asked for, or a first part of it.
-pub struct Part {
+pub struct RangeReply {
     /// Where the redirects led.
     pub from: Address,
-    pub version: Version,
+    pub marks: Marks,
     /// The place in the file at which `body` ends.
     pub end: u64,
     pub body: Box<dyn Read>,
@@ -37,7 +37,7 @@ pub struct Part {
 
 #[derive(Default)]
 pub struct Client {
-    /// Made at the first request, so that local archives do not pay for it.
+    /// The agent is made at the first request, so that local archives do not pay for it.
     agent: OnceLock<Agent>,
     pub link: Link,
 }
@@ -59,18 +59,21 @@ impl Client {
             io::copy(&mut body.into_reader().take(2), &mut io::sink())?;
         }
         Ok(Probe {
-            version: head.version(file_len),
+            marks: head.marks(file_len),
             is_web_page: head.is_web_page(),
             from: head.from,
         })
     }
 
     /// Downloads a text file, and gives the address that references in it are relative to.
-    pub fn whole(&self, address: &Address, patience: Patience) -> Result<(Address, Vec<u8>)> {
+    pub fn get_text(&self, address: &Address, patience: Patience) -> Result<(Address, Vec<u8>)> {
         Retries::new(patience, &self.link).run(|| {
             let (head, body) = self.get(address, None)?;
             if head.status != StatusCode::OK {
-                return Err(error!(Io, "the server answered {}", head.status).into());
+                return Err(Failure::fatal(format!(
+                    "the server answered {}",
+                    head.status
+                )));
             }
             let text = text::read_bounded(self.link.watch(body.into_reader()))?;
             // A redirect to a signed address is good for that one file, and not for its neighbours.
@@ -81,25 +84,25 @@ impl Client {
         })
     }
 
-    /// One attempt to get `range` of a file that agrees with the `pinned` version.
-    pub fn part(
+    /// One attempt to get `range` of a file that agrees with the `pinned` marks.
+    pub fn get_range(
         &self,
         address: &Address,
         range: &Range<u64>,
-        pinned: &Version,
-    ) -> Result<Part, Failure> {
+        pinned: &Marks,
+    ) -> Result<RangeReply, Failure> {
         let (head, body) = self.get(address, Some(range))?;
         if head.status == StatusCode::RANGE_NOT_SATISFIABLE {
-            return Err(changed().into());
+            return Err(changed());
         }
         let sent = head.check_range(range)?;
-        let version = head.version(sent.file_len);
-        if !pinned.agrees_with(&version) {
-            return Err(changed().into());
+        let marks = head.marks(sent.file_len);
+        if !pinned.agrees_with(&marks) {
+            return Err(changed());
         }
-        Ok(Part {
+        Ok(RangeReply {
             from: head.from,
-            version,
+            marks,
             end: sent.range.end,
             body: self.body_of_length(body, sent.range.end - sent.range.start)?,
         })
@@ -108,8 +111,7 @@ impl Client {
     /// Gives out no byte of `body` before it is known to have `len` of them.
     fn body_of_length(&self, body: Body, len: u64) -> Result<Box<dyn Read>, Failure> {
         let wrong_length = || {
-            Failure::Final(error!(
-                Io,
+            Failure::fatal(format!(
                 "the server sent a body of another length than the {len} bytes that it announced"
             ))
         };
@@ -131,9 +133,13 @@ impl Client {
         Ok(Box::new(io::Cursor::new(bytes)))
     }
 
-    fn get(&self, address: &Address, range: Option<&Range<u64>>) -> Result<(Head, Body), Failure> {
+    fn get(
+        &self,
+        address: &Address,
+        range: Option<&Range<u64>>,
+    ) -> Result<(ReplyHead, Body), Failure> {
         let mut address = address.clone();
-        for _ in 0..=MOST_REDIRECTS {
+        for _ in 0..=MAX_REDIRECTS {
             let (head, body) = self.send(address, range)?;
             let Some(location) = head.redirect() else {
                 head.check_status()?;
@@ -141,19 +147,21 @@ impl Client {
             };
             address = head.from.join(location)?;
             if head.from.is_secure() && !address.is_secure() {
-                return Err(Failure::Final(error!(
-                    Io,
-                    "the server redirects from https to http, which is not safe to follow"
-                )));
+                return Err(Failure::fatal(
+                    "the server redirects from https to http, which is not safe to follow",
+                ));
             }
         }
-        Err(Failure::Final(error!(
-            Io,
-            "the server redirects in a loop, or more than {MOST_REDIRECTS} times"
+        Err(Failure::fatal(format!(
+            "the server redirects in a loop, or more than {MAX_REDIRECTS} times"
         )))
     }
 
-    fn send(&self, address: Address, range: Option<&Range<u64>>) -> Result<(Head, Body), Failure> {
+    fn send(
+        &self,
+        address: Address,
+        range: Option<&Range<u64>>,
+    ) -> Result<(ReplyHead, Body), Failure> {
         let agent = self.agent.get_or_init(|| transport::agent(&self.link));
         let mut request = agent.get(address.target());
         if let Some(range) = range {
@@ -172,11 +180,22 @@ impl Client {
         }
         log::debug!("GET {address} {range:?}");
         let (reply, body) = request.config().proxy(proxy).build().call()?.into_parts();
-        let head = Head {
+        let head = ReplyHead {
             from: address,
             status: reply.status,
             headers: reply.headers,
         };
         Ok((head, body))
     }
+}
+
+pub fn changed() -> Failure {
+    Failure::fatal("the archive has changed on the server since it was opened; mount it again")
+}
+
+pub fn web_page() -> Error {
+    error!(
+        NotFound,
+        "the server sends a web page, not a file; use a link that downloads it directly"
+    )
 }

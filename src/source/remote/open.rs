@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::http::Probe;
+use super::http::{Probe, web_page};
+use super::network::{Answer, Network};
 use super::pin::Pin;
 use super::retry::{Failure, Patience, Retries};
-use super::{Address, Answer, Network, RemoteFile, web_page};
+use super::{Address, RemoteFile};
 use crate::base::error::{Kind, Result};
 
 impl RemoteFile {
@@ -22,8 +23,8 @@ impl RemoteFile {
         };
         match error.kind {
             Kind::NotCached => {}
-            Kind::NotFound => self.network.store.remove_note(&note_key(&address)),
-            // A fetch promises to be complete.
+            Kind::NotFound => self.network.cache.remove_note(&note_key(&address)),
+            // A fetch must be complete, so it cannot go on without the file.
             Kind::Unreachable if self.network.settings.keep => return Err(error.about(address)),
             // Some servers answer a name that they do not know with an error of their own.
             Kind::Unreachable | Kind::Io => log::warn!("{address}: {error}; going on without it"),
@@ -32,13 +33,13 @@ impl RemoteFile {
         Ok(None)
     }
 
-    /// Ends the opening. What has been read so far is what tells this archive from a changed one.
+    /// Notes the blocks read so far as the archive's table, by which the guard knows the file.
     pub fn table_was_read(&self) {
         if let Some(pin) = self.guard.table_was_read(&self.pin)
             && !self.is_recalled
         {
             let key = note_key(self.address());
-            self.network.store.store_note(&key, pin.to_note());
+            self.network.cache.store_note(&key, pin.to_note());
         }
     }
 
@@ -50,10 +51,10 @@ impl RemoteFile {
         } else {
             Self::open_with(network, address, || probe_sibling(network, address))?
         };
-        // A link to a shared file may choose it by a token, and give it under any name.
+        // A file host may go by the token in a link, and serve this same file under any name.
         let is_this_file = address != self.address()
             && self.len() > 0
-            && self.pin.version.agrees_with(&sibling.pin.version)
+            && self.pin.marks.agrees_with(&sibling.pin.marks)
             && self.blocks(0..1)? == sibling.blocks(0..1)?;
         Ok((!is_this_file).then_some(sibling))
     }
@@ -70,7 +71,7 @@ impl RemoteFile {
         };
         match network.ask_or_recall(address, &key, ask)? {
             Answer::Server(file) => {
-                network.store.store_note(&key, file.pin.to_note());
+                network.cache.store_note(&key, file.pin.to_note());
                 Ok(file)
             }
             Answer::Cache(note) => Self::from_note(network, address, &note),
@@ -90,26 +91,29 @@ impl RemoteFile {
         probe: &Probe,
     ) -> Result<Self, Failure> {
         let with_pin = |pin| Self::new(network, address, &probe.from, pin);
-        let version = &probe.version;
-        if !version.has_validator() {
+        let marks = &probe.marks;
+        if !marks.has_validator() {
             log::warn!(
                 "{address}: the server sends neither ETag nor Last-Modified, so earlier downloads \
                  are not reused, and a change is noticed only by the length"
             );
-            return Ok(with_pin(Pin::unique(version.clone())));
+            return Ok(with_pin(Pin::unique(marks.clone())));
         }
-        let mut fresh = Pin::new(address, version.clone());
+        let mut fresh = Pin::new(address, marks.clone());
         for pin in cached_pins(network, address) {
-            let is_comparable = pin.table.is_some() && pin.version.has_validator();
-            if pin.version != *version && !(is_comparable && pin.version.agrees_with(version)) {
+            let is_comparable = pin.table.is_some() && pin.marks.has_validator();
+            let may_be_same =
+                pin.marks == *marks || (is_comparable && pin.marks.agrees_with(marks));
+            if !may_be_same {
                 continue;
             }
             let cached = with_pin(pin);
-            if cached.is_same_file(version, &probe.from)? {
-                return Ok(with_pin(cached.pin.proven_to_be(version)));
+            if cached.is_same_file(marks, &probe.from)? {
+                return Ok(with_pin(cached.pin.with_proven_marks(marks)));
             }
+            // The file has changed under the same marks, so it must not get the old one's blocks.
             if cached.pin.id == fresh.id {
-                fresh = Pin::unique(version.clone());
+                fresh = Pin::unique(marks.clone());
             }
         }
         Ok(with_pin(fresh))
@@ -122,7 +126,7 @@ fn note_key(address: &Address) -> String {
 
 /// The version that was last fetched and the one that was last seen.
 fn cached_pins(network: &Network, address: &Address) -> Vec<Pin> {
-    let notes = network.store.notes(&note_key(address));
+    let notes = network.cache.notes(&note_key(address));
     let mut pins: Vec<Pin> = notes.iter().flat_map(|note| Pin::parse(note)).collect();
     // Of two notes on the same blocks, the later one knows more about the table.
     if let [fetched, seen] = pins.as_slice()

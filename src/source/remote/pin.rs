@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::Address;
-use super::version::Version;
+use super::marks::Marks;
 use crate::base::error::{Result, error};
 use crate::base::text::fingerprint;
 
@@ -18,48 +18,48 @@ pub type Fingerprints = BTreeMap<u64, String>;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pin {
-    /// Names the folder of this version's blocks.
+    /// The name of the cache's folder for this version's blocks.
     pub id: String,
     #[serde(flatten)]
-    pub version: Version,
+    pub marks: Marks,
     /// The blocks that hold the archive's table. Release 0.1.0 did not note them.
     #[serde(default)]
     pub table: Option<Fingerprints>,
-    /// The table may have come from replies that were marked otherwise than `version`.
+    /// Whether the table came from replies with several marks, so that not even `marks` are trusted.
     #[serde(default)]
     pub always_compare: bool,
 }
 
 impl Pin {
     /// Mounts that meet the same version get the same `id`, and so share its blocks.
-    pub fn new(address: &Address, version: Version) -> Self {
-        let marks = [
+    pub fn new(address: &Address, marks: Marks) -> Self {
+        let facts = [
             &address.cache_key(),
-            &version.place,
-            &version.len.to_string(),
-            version.etag.as_deref().unwrap_or_default(),
-            version.last_modified.as_deref().unwrap_or_default(),
+            &marks.path_hash,
+            &marks.len.to_string(),
+            marks.etag.as_deref().unwrap_or_default(),
+            marks.last_modified.as_deref().unwrap_or_default(),
         ];
         Self {
-            id: fingerprint(marks.join("\n")),
-            ..Self::unique(version)
+            id: fingerprint(facts.join("\n")),
+            ..Self::unique(marks)
         }
     }
 
     /// A pin that shares no blocks with any earlier one.
-    pub fn unique(version: Version) -> Self {
+    pub fn unique(marks: Marks) -> Self {
         Self {
             id: fingerprint(fastrand::u128(..).to_le_bytes()),
-            version,
+            marks,
             table: None,
             always_compare: false,
         }
     }
 
     /// The same blocks under the marks that the server gives them now, which saves comparing again.
-    pub fn proven_to_be(self, version: &Version) -> Self {
+    pub fn with_proven_marks(self, marks: &Marks) -> Self {
         Self {
-            version: version.clone(),
+            marks: marks.clone(),
             always_compare: false,
             ..self
         }
@@ -78,7 +78,7 @@ impl Pin {
         format!("{}/{index}", self.id)
     }
 
-    /// Only the last block is short.
+    /// Every block but the last has [`BLOCK`] bytes.
     pub fn block_len(&self, index: u64) -> usize {
         let bytes = self.bytes_of(index, index);
         (bytes.end - bytes.start) as usize
@@ -86,7 +86,7 @@ impl Pin {
 
     /// Where the blocks from `first` to `last` are in the file.
     pub fn bytes_of(&self, first: u64, last: u64) -> Range<u64> {
-        let start_of = |index: u64| index.saturating_mul(BLOCK).min(self.version.len);
+        let start_of = |index: u64| index.saturating_mul(BLOCK).min(self.marks.len);
         start_of(first)..start_of(last.saturating_add(1))
     }
 }
@@ -102,7 +102,7 @@ mod tests {
     fn a_note_of_the_first_release_is_read_and_gains_a_table() {
         let mut pin = Pin::parse(FIRST_RELEASE).unwrap();
         assert_eq!(pin.block_key(1), "f00d/1");
-        assert_eq!(pin.version.place, "beef");
+        assert_eq!(pin.marks.path_hash, "beef");
         assert!(pin.table.is_none() && !pin.always_compare);
         pin.table = Some([(1, fingerprint("table"))].into());
         assert!(Pin::parse(&pin.to_note()).unwrap() == pin);

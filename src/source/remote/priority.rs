@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use crate::base::threads::lock;
 
-/// The most that the background waits. One stalled server must not stop the downloads from others.
+/// A background download waits no longer than this. One stalled server must not stop the downloads from others.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 thread_local! {
     static IN_BACKGROUND: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `work` on a thread that is given over to the background, with its downloads going last.
+/// Runs `work`. From now on, the calling thread's downloads go behind those of readers.
 pub fn in_background<T>(work: impl FnOnce() -> T) -> T {
     IN_BACKGROUND.set(true);
     work()
@@ -34,7 +34,7 @@ struct Queue {
     under_way: BTreeSet<u64>,
 }
 
-/// Held by a read for as long as it downloads.
+/// A read holds its turn for as long as it downloads.
 pub struct Turn<'a> {
     reads: &'a WaitingReads,
     number: u64,

@@ -6,15 +6,15 @@ use std::time::{Duration, SystemTime};
 use ureq::http::{HeaderMap, StatusCode};
 
 use super::Address;
+use super::marks::Marks;
 use super::retry::Failure;
-use super::version::Version;
 use crate::base::error::error;
 
 /// Values of `Content-Encoding` that leave the bytes as they are. S3 and its likes keep
 /// `aws-chunked` from the upload, or an empty value where they have removed it.
 const PLAIN_ENCODINGS: [&str; 3] = ["", "identity", "aws-chunked"];
 
-pub struct Head {
+pub struct ReplyHead {
     /// The address that answered, after any redirects.
     pub from: Address,
     pub status: StatusCode,
@@ -28,7 +28,7 @@ pub struct ContentRange {
     pub file_len: u64,
 }
 
-impl Head {
+impl ReplyHead {
     pub fn redirect(&self) -> Option<&str> {
         let is_redirect = matches!(self.status.as_u16(), 301..=303 | 307 | 308);
         self.header("location").filter(|_| is_redirect)
@@ -62,8 +62,7 @@ impl Head {
             let value = String::from_utf8_lossy(value.as_bytes()).to_ascii_lowercase();
             let mut codings = value.split(',').map(str::trim);
             if let Some(coding) = codings.find(|coding| !PLAIN_ENCODINGS.contains(coding)) {
-                return Err(Failure::Final(error!(
-                    Io,
+                return Err(Failure::fatal(format!(
                     "the server compresses the file with {coding}; it must send it as it is"
                 )));
             }
@@ -88,8 +87,7 @@ impl Head {
             Some(sent) if sent.range.start == wanted.start && sent.range.end <= wanted.end => {
                 Ok(sent)
             }
-            _ => Err(Failure::Final(error!(
-                Io,
+            _ => Err(Failure::fatal(format!(
                 "the server sent a wrong Content-Range, \"{stated}\", for bytes {}-{}",
                 wanted.start,
                 wanted.end - 1
@@ -97,13 +95,13 @@ impl Head {
         }
     }
 
-    pub fn version(&self, file_len: u64) -> Version {
+    pub fn marks(&self, file_len: u64) -> Marks {
         let validator = |name| {
             let value = self.header(name).filter(|value| !value.is_empty());
             value.map(str::to_owned)
         };
-        Version {
-            place: self.from.place(),
+        Marks {
+            path_hash: self.from.path_hash(),
             len: file_len,
             etag: validator("etag"),
             last_modified: validator("last-modified"),
@@ -153,10 +151,10 @@ fn parse_content_range(text: &str) -> Option<ContentRange> {
 mod tests {
     use super::*;
 
-    fn head(status: u16, name: &'static str, value: &str) -> Head {
+    fn head(status: u16, name: &'static str, value: &str) -> ReplyHead {
         let mut headers = HeaderMap::new();
         headers.insert(name, value.parse().unwrap());
-        Head {
+        ReplyHead {
             from: Address::parse("http://example.com/a.pak").unwrap(),
             status: StatusCode::from_u16(status).unwrap(),
             headers,

@@ -4,12 +4,12 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use super::link::{Link, SILENCE};
-use crate::base::error::{Error, Result, error, fail};
+use crate::base::error::{Error, Kind, Result, fail};
 use crate::base::text::counted;
 
 /// A CDN may ignore a range while its cache is cold. A server that goes on doing so always will.
-const MOST_IGNORED_RANGES: u32 = 3;
-/// How long a request may get nothing, while others do, before its timeouts begin to count.
+const MAX_IGNORED_RANGES: u32 = 3;
+/// A request's timeouts do not count while other requests receive bytes, for at most this long.
 const LONGEST_STARVATION: Duration = Duration::from_secs(600);
 
 /// Why one attempt failed.
@@ -27,6 +27,10 @@ pub enum Failure {
 }
 
 impl Failure {
+    pub fn fatal(cause: impl ToString) -> Self {
+        Self::Final(Error::new(Kind::Io, cause.to_string()))
+    }
+
     pub fn transient(cause: impl ToString) -> Self {
         Self::Transient {
             cause: cause.to_string(),
@@ -53,8 +57,7 @@ impl From<ureq::Error> for Failure {
             BodyStalled, ConnectProxyFailed, ConnectionFailed, HostNotFound, Io, Protocol, Timeout,
         };
         if let Some(cause) = tls_error(&error) {
-            return Self::Final(error!(
-                Io,
+            return Self::fatal(format!(
                 "no secure connection: {cause}; to trust another authority's certificate, set SSL_CERT_FILE"
             ));
         }
@@ -65,10 +68,7 @@ impl From<ureq::Error> for Failure {
                 Self::transient(error)
             }
             // The text of some of the others has the URL in it, with its secrets.
-            _ => Self::Final(error!(
-                Io,
-                "the request could not be made; check the URL and the proxy settings"
-            )),
+            _ => Self::fatal("the request could not be made; check the URL and the proxy settings"),
         }
     }
 }
@@ -96,11 +96,11 @@ impl Patience {
         time: Duration::from_secs(60),
         is_nested: false,
     };
-    /// For a request whose caller has another way to go on.
+    /// This is for a request whose caller has another way to go on.
     pub const BRIEF: Self = Self {
         attempts: 2,
         time: Duration::from_secs(10),
-        is_nested: false,
+        ..Self::FULL
     };
     pub const NESTED: Self = Self {
         is_nested: true,
@@ -115,7 +115,7 @@ pub struct Retries<'a> {
     last_progress: Instant,
     failures: u32,
     ignored_ranges: u32,
-    /// The time lost to pauses and to silence. Time in which bytes flowed is not lost.
+    /// The time spent in pauses and in silence, which `patience` limits.
     lost: Duration,
 }
 
@@ -162,7 +162,7 @@ impl<'a> Retries<'a> {
                 let cause = "the server stalled, and the request timed out";
                 self.count(cause, Duration::ZERO, SILENCE)
             }
-            Failure::RangeIgnored if self.ignored_ranges < MOST_IGNORED_RANGES => {
+            Failure::RangeIgnored if self.ignored_ranges < MAX_IGNORED_RANGES => {
                 self.ignored_ranges += 1;
                 Ok(backoff(self.ignored_ranges - 1))
             }
@@ -197,7 +197,7 @@ impl<'a> Retries<'a> {
     }
 }
 
-/// Doubles with each failure. It is random, so that many readers do not all return at once.
+/// The pause doubles with each failure. It is random, so that many readers do not all return at once.
 fn backoff(earlier_failures: u32) -> Duration {
     Duration::from_millis(fastrand::u64(100..200) << earlier_failures)
 }
@@ -219,7 +219,7 @@ mod tests {
         assert_eq!(tolerated(&mut full(), || Failure::transient("cut")), 5);
         assert_eq!(tolerated(&mut full(), || Failure::TimedOut), 4);
         assert_eq!(tolerated(&mut full(), || Failure::RangeIgnored), 3);
-        assert_eq!(tolerated(&mut full(), || error!(Io, "no").into()), 0);
+        assert_eq!(tolerated(&mut full(), || Failure::fatal("no")), 0);
         let mut brief = Retries::new(Patience::BRIEF, &link);
         assert_eq!(tolerated(&mut brief, || Failure::TimedOut), 0);
     }

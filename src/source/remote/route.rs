@@ -4,14 +4,14 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use super::Address;
-use super::http::{Client, Part};
+use super::http::{Client, RangeReply};
+use super::marks::Marks;
 use super::retry::Failure;
-use super::version::Version;
 use crate::base::threads::lock;
 
 pub struct Route {
     pub address: Address,
-    /// Saves a round trip, and stays with one mirror, for as long as it works.
+    /// Asking where the address last led saves a round trip, and stays with one mirror.
     shortcut: Mutex<Option<Address>>,
 }
 
@@ -26,16 +26,16 @@ impl Route {
         route
     }
 
-    /// One attempt to get `range` of a file that agrees with the `pinned` version.
+    /// One attempt to get `range` of a file that agrees with the `pinned` marks.
     pub fn request(
         &self,
         client: &Client,
         range: &Range<u64>,
-        pinned: &Version,
-    ) -> Result<Part, Failure> {
+        pinned: &Marks,
+    ) -> Result<RangeReply, Failure> {
         let shortcut = lock(&self.shortcut).clone();
         if let Some(shortcut) = shortcut {
-            let outcome = client.part(&shortcut, range, pinned);
+            let outcome = client.get_range(&shortcut, range, pinned);
             if outcome.is_err() {
                 self.forget_shortcut();
             }
@@ -44,9 +44,9 @@ impl Route {
                 return outcome;
             }
         }
-        let part = client.part(&self.address, range, pinned)?;
-        self.remember(&part.from);
-        Ok(part)
+        let reply = client.get_range(&self.address, range, pinned)?;
+        self.remember(&reply.from);
+        Ok(reply)
     }
 
     pub fn forget_shortcut(&self) {

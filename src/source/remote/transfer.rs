@@ -1,23 +1,25 @@
-//! Reads a range of a file through as many requests as it takes.
+//! Downloads blocks through as many requests as it takes.
+//!
+//! A transfer asks for a whole run of neighbouring blocks at once. When a reply is short or breaks
+//! off, the next request goes on from the last byte that arrived.
 
 use std::io::{self, Read};
 use std::ops::Range;
 
-use super::http::Part;
+use super::http::RangeReply;
 use super::retry::{Failure, Retries};
 use crate::base::error::Result;
 
-/// Goes on from the last byte received whenever a reply is short or breaks off.
 pub struct Transfer<'a, Request> {
-    /// Makes one attempt to get a range.
+    /// This makes one attempt to get a range.
     request: Request,
-    /// What has not arrived yet.
+    /// The bytes of the file that have not arrived yet.
     rest: Range<u64>,
-    reply: Option<Part>,
+    reply: Option<RangeReply>,
     retries: Retries<'a>,
 }
 
-impl<'a, Request: FnMut(&Range<u64>) -> Result<Part, Failure>> Transfer<'a, Request> {
+impl<'a, Request: FnMut(&Range<u64>) -> Result<RangeReply, Failure>> Transfer<'a, Request> {
     pub fn new(range: Range<u64>, retries: Retries<'a>, request: Request) -> Self {
         Self {
             request,

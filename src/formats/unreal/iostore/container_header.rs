@@ -9,14 +9,14 @@ const NEWEST_VERSION: u32 = 5;
 const SUBJECT: &str = "the container header";
 
 pub struct ContainerHeader {
-    pub packages: Store,
+    pub packages: ImportLists,
     /// The parts of packages that only the editor loads.
-    pub editor_parts: Store,
+    pub editor_parts: ImportLists,
 }
 
 /// Packages and their imports, all by id.
 #[derive(Default)]
-pub struct Store {
+pub struct ImportLists {
     /// In the order of their ids.
     entries: Vec<Entry>,
     imports: Vec<u64>,
@@ -24,7 +24,7 @@ pub struct Store {
 
 struct Entry {
     package: u64,
-    /// A range of [`Store::imports`].
+    /// A range of [`ImportLists::imports`].
     start: u32,
     end: u32,
 }
@@ -36,8 +36,8 @@ struct Shape {
     import_list_at: u64,
 }
 
-/// A store as it lies in the chunk.
-struct RawStore<'a> {
+/// The lists as they lie in the chunk. The engine calls them store entries.
+struct RawImportLists<'a> {
     ids: Cursor<'a>,
     /// An entry for each id, and then what the entries point to.
     bytes: Cursor<'a>,
@@ -63,7 +63,7 @@ impl ContainerHeader {
             let _name_hashes = array(&mut fields, 1)?;
         }
 
-        let raw = RawStore::parse(&mut fields)?;
+        let raw = RawImportLists::parse(&mut fields)?;
         let shape = match version {
             0 => raw.shape_in_engine_4()?,
             1 | 2 => Shape::new(24, 8),
@@ -71,8 +71,8 @@ impl ContainerHeader {
         };
         let packages = raw.decode(shape)?;
         let editor_parts = match version {
-            0 | 1 => Store::default(),
-            _ => RawStore::parse(&mut fields)?.decode(shape)?,
+            0 | 1 => ImportLists::default(),
+            _ => RawImportLists::parse(&mut fields)?.decode(shape)?,
         };
         Ok(Self {
             packages,
@@ -81,7 +81,7 @@ impl ContainerHeader {
     }
 }
 
-impl Store {
+impl ImportLists {
     /// `None` if the package is not listed.
     pub fn imports(&self, package: u64) -> Option<&[u64]> {
         let found = self.entries.binary_search_by_key(&package, |it| it.package);
@@ -99,7 +99,7 @@ impl Shape {
     }
 }
 
-impl<'a> RawStore<'a> {
+impl<'a> RawImportLists<'a> {
     fn parse(fields: &mut Cursor<'a>) -> Result<Self> {
         Ok(Self {
             ids: array(fields, 8)?,
@@ -144,8 +144,8 @@ impl<'a> RawStore<'a> {
         list.ahead(distance)?.records(count, 8)
     }
 
-    fn decode(&self, shape: Shape) -> Result<Store> {
-        let mut store = Store::default();
+    fn decode(&self, shape: Shape) -> Result<ImportLists> {
+        let mut store = ImportLists::default();
         let mut ids = self.ids.clone();
         for number in 0..self.count() {
             let start = store.imports.len() as u32;

@@ -1,4 +1,7 @@
 //! Tells a steady reader of a member from one that skips about, and sizes the reading ahead.
+//!
+//! A read does not say who made it. So one that starts near the end of an earlier read, in the same
+//! member, counts as that reader's. The more a reader has read, the further the download runs ahead.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -6,10 +9,10 @@ use std::sync::Mutex;
 
 use crate::base::threads::lock;
 
-const MOST_STREAMS: usize = 16;
+const MAX_READERS: usize = 16;
 /// The kernel sends a few reads at once, and they arrive in any order.
 const SLACK: u64 = 512 << 10;
-/// A look at a file's header, with what the kernel adds to it, stays below this.
+/// A reader is steady after this many bytes. A look at a file's header takes fewer.
 const STEADY_AFTER: u64 = 192 << 10;
 /// The download runs ahead by this many times what has been read, up to [`LARGEST_WINDOW`].
 const WINDOW_GROWTH: u64 = 4;
@@ -17,44 +20,43 @@ const LARGEST_WINDOW: u64 = 16 << 20;
 
 /// The latest readers of one file, the most recent first.
 #[derive(Default)]
-pub struct Streams(Mutex<VecDeque<Stream>>);
+pub struct ReadAhead(Mutex<VecDeque<Reader>>);
 
-/// Reads that follow one another in one member.
-struct Stream {
+struct Reader {
     member_end: u64,
     position: u64,
     bytes_read: u64,
     requested_to: u64,
 }
 
-impl Streams {
+impl ReadAhead {
     /// Notes a read, and gives the range to download ahead of it, which never passes `member_end`.
     pub fn advance(&self, read: Range<u64>, member_end: u64) -> Option<Range<u64>> {
-        let mut streams = lock(&self.0);
+        let mut readers = lock(&self.0);
         let len = read.end.saturating_sub(read.start);
-        let is_continued = |stream: &Stream| {
-            stream.member_end == member_end && stream.position.abs_diff(read.start) <= SLACK
+        let is_continued = |reader: &Reader| {
+            reader.member_end == member_end && reader.position.abs_diff(read.start) <= SLACK
         };
-        let Some(index) = streams.iter().position(is_continued) else {
-            streams.push_front(Stream {
+        let Some(index) = readers.iter().position(is_continued) else {
+            readers.push_front(Reader {
                 member_end,
                 position: read.end,
                 bytes_read: len,
                 requested_to: 0,
             });
-            streams.truncate(MOST_STREAMS);
+            readers.truncate(MAX_READERS);
             return None;
         };
-        let mut stream = streams.remove(index)?;
-        stream.bytes_read = stream.bytes_read.saturating_add(len);
-        stream.position = stream.position.max(read.end);
-        let ahead = stream.next_request();
-        streams.push_front(stream);
+        let mut reader = readers.remove(index)?;
+        reader.bytes_read = reader.bytes_read.saturating_add(len);
+        reader.position = reader.position.max(read.end);
+        let ahead = reader.next_request();
+        readers.push_front(reader);
         ahead
     }
 }
 
-impl Stream {
+impl Reader {
     fn next_request(&mut self) -> Option<Range<u64>> {
         let window = self.bytes_read.saturating_mul(WINDOW_GROWTH);
         let window = window.min(LARGEST_WINDOW);
@@ -80,9 +82,9 @@ mod tests {
 
     #[test]
     fn a_steady_reader_is_served_to_the_end_of_its_member_in_few_requests() {
-        let streams = Streams::default();
+        let readers = ReadAhead::default();
         let member_end = 500 * READ;
-        let read = |number| streams.advance(number * READ..(number + 1) * READ, member_end);
+        let read = |number| readers.advance(number * READ..(number + 1) * READ, member_end);
         let requests: Vec<_> = (0..500).filter_map(read).collect();
         assert!(requests.len() < 30);
         assert_eq!(requests[0].start, 2 * READ);
@@ -92,9 +94,9 @@ mod tests {
 
     #[test]
     fn nothing_is_downloaded_ahead_of_a_reader_that_skips_about() {
-        let streams = Streams::default();
+        let readers = ReadAhead::default();
         for start in (0..50).map(|number| number * 10 * READ) {
-            assert_eq!(streams.advance(start..start + 2 * READ, u64::MAX), None);
+            assert_eq!(readers.advance(start..start + 2 * READ, u64::MAX), None);
         }
     }
 }

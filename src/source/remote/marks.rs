@@ -2,17 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The marks by which a reply tells its file from others. The cache stores them as JSON.
+/// The marks by which a reply tells its file from others. HTTP calls the ETag and the date
+/// *validators*. The fields' names are part of the cache's format.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Version {
-    /// Where redirects led, as [`Address::place`](super::Address::place) gives it.
-    pub place: String,
+pub struct Marks {
+    /// A hash of the path that redirects led to.
+    #[serde(rename = "place")]
+    pub path_hash: String,
     pub len: u64,
     pub etag: Option<String>,
     pub last_modified: Option<String>,
 }
 
-impl Version {
+impl Marks {
     pub fn has_validator(&self) -> bool {
         self.etag.is_some() || self.last_modified.is_some()
     }
@@ -47,10 +49,10 @@ impl Version {
             && self.last_modified == other.last_modified
     }
 
-    /// Whether the two differ at most in that, and in a validator that one of them lacks.
+    /// Whether the two differ at most in the ETag's weakness, and in a validator that one lacks.
     pub fn is_compatible(&self, other: &Self) -> bool {
         let differ = |a: Option<&str>, b: Option<&str>| a.zip(b).is_some_and(|(a, b)| a != b);
-        self.place == other.place
+        self.path_hash == other.path_hash
             && self.len == other.len
             && !differ(self.tag(), other.tag())
             && !differ(
@@ -75,10 +77,10 @@ mod tests {
     use super::*;
 
     /// An empty text stands for a missing header.
-    fn version(etag: &str, date: &str) -> Version {
+    fn marks(etag: &str, date: &str) -> Marks {
         let header = |text: &str| (!text.is_empty()).then(|| text.to_owned());
-        Version {
-            place: String::new(),
+        Marks {
+            path_hash: String::new(),
             len: 9,
             etag: header(etag),
             last_modified: header(date),
@@ -88,13 +90,13 @@ mod tests {
     #[test]
     fn one_validator_that_agrees_is_enough() {
         for (pinned, reply) in [
-            (version("a", "Monday"), version("b", "Monday")),
-            (version("a", "Monday"), version("a", "Friday")),
-            (version("a", "Monday"), version("W/a", "Friday")),
-            (version("a", "Monday"), version("", "Monday")),
-            (version("a", ""), version("W/a", "")),
-            (version("W/a", ""), version("W/a", "Monday")),
-            (version("", ""), version("a", "Monday")),
+            (marks("a", "Monday"), marks("b", "Monday")),
+            (marks("a", "Monday"), marks("a", "Friday")),
+            (marks("a", "Monday"), marks("W/a", "Friday")),
+            (marks("a", "Monday"), marks("", "Monday")),
+            (marks("a", ""), marks("W/a", "")),
+            (marks("W/a", ""), marks("W/a", "Monday")),
+            (marks("", ""), marks("a", "Monday")),
         ] {
             assert!(pinned.agrees_with(&reply), "{pinned:?} {reply:?}");
         }
@@ -103,11 +105,11 @@ mod tests {
     #[test]
     fn without_one_it_is_another_file() {
         for (pinned, reply) in [
-            (version("a", "Monday"), version("b", "Friday")),
-            (version("a", ""), version("b", "")),
-            (version("a", ""), version("", "")),
-            (version("", "Monday"), version("", "Friday")),
-            (version("W/a", "Monday"), version("W/a", "Friday")),
+            (marks("a", "Monday"), marks("b", "Friday")),
+            (marks("a", ""), marks("b", "")),
+            (marks("a", ""), marks("", "")),
+            (marks("", "Monday"), marks("", "Friday")),
+            (marks("W/a", "Monday"), marks("W/a", "Friday")),
         ] {
             assert!(!pinned.agrees_with(&reply), "{pinned:?} {reply:?}");
         }
@@ -115,7 +117,7 @@ mod tests {
 
     #[test]
     fn the_length_must_always_agree() {
-        for pinned in [version("a", "Monday"), version("", "")] {
+        for pinned in [marks("a", "Monday"), marks("", "")] {
             let mut longer = pinned.clone();
             longer.len += 1;
             assert!(!pinned.agrees_with(&longer));

@@ -1,4 +1,7 @@
-//! Who is downloading which block, so that none is downloaded twice at once.
+//! Keeps a block from being downloaded twice at once.
+//!
+//! Each reader that lacks a block gets a [`Ticket`] to wait on. The first also gets the [`Download`],
+//! and must settle it with the block or an error, which wakes the others.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -9,33 +12,27 @@ use bytes::Bytes;
 use crate::base::error::{Result, error};
 use crate::base::threads::lock;
 
-/// A failure that took longer than this also answers the next request, if that comes as soon.
-///
-/// The kernel repeats a failed read at once, which would double its reader's wait.
+/// The kernel repeats a failed read at once, which would double its reader's wait. So a download
+/// that took longer than this to fail also answers the next request that comes within this time.
 const REPEAT_WINDOW: Duration = Duration::from_secs(1);
 
-struct Outcome {
-    block: Result<Bytes>,
-    time: Instant,
-}
-
-/// The right to wait for one block.
+/// The block or the error, and when it arrived.
 #[derive(Clone, Default)]
-pub struct Ticket(Arc<OnceLock<Outcome>>);
+pub struct Ticket(Arc<OnceLock<(Result<Bytes>, Instant)>>);
 
 impl Ticket {
     pub fn wait(&self) -> Result<Bytes> {
-        self.0.wait().block.clone()
+        let (block, _) = self.0.wait();
+        block.clone()
     }
 
-    /// Whether this call was the one that settled it.
+    /// Gives false if the ticket was settled before.
     fn settle(&self, block: Result<Bytes>) -> bool {
-        let time = Instant::now();
-        self.0.set(Outcome { block, time }).is_ok()
+        self.0.set((block, Instant::now())).is_ok()
     }
 
     fn settled_at(&self) -> Option<Instant> {
-        self.0.get().map(|outcome| outcome.time)
+        self.0.get().map(|&(_, time)| time)
     }
 }
 
@@ -45,8 +42,7 @@ pub struct Downloads {
     tickets: Mutex<HashMap<u64, Ticket>>,
 }
 
-/// The duty to download one block.
-pub struct Claim<'a> {
+pub struct Download<'a> {
     pub index: u64,
     ticket: Ticket,
     since: Instant,
@@ -54,15 +50,15 @@ pub struct Claim<'a> {
 }
 
 impl Downloads {
-    /// Joins the download of a block. If there is none, and it is not `cached`, also claims it.
+    /// Joins the download of a block, or starts one if there is none and the block is not `cached`.
     pub fn join(
         &self,
         index: u64,
         cached: impl FnOnce() -> Option<Bytes>,
-    ) -> (Ticket, Option<Claim<'_>>) {
+    ) -> (Ticket, Option<Download<'_>>) {
         let mut tickets = lock(&self.tickets);
         let ticket = Ticket::default();
-        // Asked under the lock, in case the download ended a moment ago.
+        // The cache is asked under the lock, in case the download ended a moment ago.
         if let Some(block) = cached() {
             ticket.settle(Ok(block));
             return (ticket, None);
@@ -77,17 +73,17 @@ impl Downloads {
             }
         }
         tickets.insert(index, ticket.clone());
-        let claim = Claim {
+        let download = Download {
             index,
             ticket: ticket.clone(),
             since: Instant::now(),
             downloads: self,
         };
-        (ticket, Some(claim))
+        (ticket, Some(download))
     }
 }
 
-impl Claim<'_> {
+impl Download<'_> {
     /// Wakes those who wait. Only the first call counts.
     pub fn settle(&self, block: Result<Bytes>) {
         let is_slow_failure = block.is_err() && self.since.elapsed() > REPEAT_WINDOW;
@@ -99,7 +95,7 @@ impl Claim<'_> {
     }
 }
 
-impl Drop for Claim<'_> {
+impl Drop for Download<'_> {
     fn drop(&mut self) {
         if self.ticket.settled_at().is_none() {
             self.settle(Err(error!(Io, "the download was abandoned")));
@@ -114,18 +110,18 @@ mod tests {
     #[test]
     fn the_second_reader_of_a_block_waits_for_the_first() {
         let downloads = Downloads::default();
-        let (_, claim) = downloads.join(7, || None);
-        let (ticket, second_claim) = downloads.join(7, || None);
-        assert!(second_claim.is_none());
-        claim.unwrap().settle(Ok("block".into()));
+        let (_, download) = downloads.join(7, || None);
+        let (ticket, second_download) = downloads.join(7, || None);
+        assert!(second_download.is_none());
+        download.unwrap().settle(Ok("block".into()));
         assert_eq!(ticket.wait().unwrap(), "block");
     }
 
     #[test]
-    fn an_abandoned_claim_fails_its_readers_and_can_be_made_again() {
+    fn an_abandoned_download_fails_its_readers_and_can_be_made_again() {
         let downloads = Downloads::default();
-        let (ticket, claim) = downloads.join(7, || None);
-        drop(claim);
+        let (ticket, download) = downloads.join(7, || None);
+        drop(download);
         assert!(ticket.wait().is_err());
         assert!(downloads.join(7, || None).1.is_some());
     }
@@ -133,9 +129,9 @@ mod tests {
     #[test]
     fn a_slow_failure_answers_one_more_request() {
         let downloads = Downloads::default();
-        let mut claim = downloads.join(7, || None).1.unwrap();
-        claim.since -= 2 * REPEAT_WINDOW;
-        drop(claim);
+        let mut download = downloads.join(7, || None).1.unwrap();
+        download.since -= 2 * REPEAT_WINDOW;
+        drop(download);
         assert!(downloads.join(7, || None).1.is_none());
         assert!(downloads.join(7, || None).1.is_some());
     }

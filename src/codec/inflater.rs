@@ -2,7 +2,7 @@
 //!
 //! zlib-rs offers that only through zlib's C interface, hence the `unsafe`.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_int, c_uint, c_void};
 use std::ptr;
 
 use libz_rs_sys as zlib;
@@ -36,6 +36,8 @@ impl Inflater {
             _ => fail!(Unsupported, "{} is not a kind of deflate", codec.name()),
         };
         let mut stream = Box::<zlib::z_stream>::default();
+        stream.zalloc = Some(allocate);
+        stream.zfree = Some(free);
         let size = size_of::<zlib::z_stream>() as c_int;
         // SAFETY: the stream is valid and new, and the version and the size are the library's.
         let status =
@@ -105,6 +107,20 @@ impl Drop for Inflater {
         // SAFETY: the stream has been initialised, and is not used again.
         unsafe { zlib::inflateEnd(&mut *self.0) };
     }
+}
+
+/// Gives a decoder and its copies plain `malloc`, in place of zlib-rs's aligned allocations.
+///
+/// glibc trims an aligned block, and hands the trimmings to other callers. The block
+/// is then too short for the next request of its size, so each copy would grow the heap for good.
+extern "C" fn allocate(_: *mut c_void, count: c_uint, size: c_uint) -> *mut c_void {
+    // SAFETY: any size may be asked for, and zlib handles a null pointer.
+    unsafe { libc::malloc(count as usize * size as usize) }
+}
+
+unsafe extern "C" fn free(_: *mut c_void, block: *mut c_void) {
+    // SAFETY: zlib passes only what `allocate` gave it, and each block once.
+    unsafe { libc::free(block) }
 }
 
 fn out_of_memory() -> Error {

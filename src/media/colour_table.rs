@@ -1,13 +1,30 @@
-//! Between true colour and indices into a palette.
+//! Converts between true colour and indices into a palette.
 
 use std::collections::HashMap;
 
 use super::Image;
 
-/// Red, green, blue and alpha for each index.
-pub struct ColourTable(pub [[u8; 4]; 256]);
+pub struct ColourTable {
+    /// Red, green, blue and alpha for each index.
+    colours: [[u8; 4]; 256],
+    /// The indices that a pixel may be matched to.
+    choices: Vec<u8>,
+}
 
 impl ColourTable {
+    pub fn new(colour: impl Fn(u8) -> [u8; 4]) -> Self {
+        Self {
+            colours: std::array::from_fn(|index| colour(index as u8)),
+            choices: (0..=255).collect(),
+        }
+    }
+
+    /// Keeps pixels from being matched to the other indices.
+    pub fn choosing_only(mut self, is_choice: impl Fn(u8) -> bool) -> Self {
+        self.choices.retain(|&index| is_choice(index));
+        self
+    }
+
     pub fn rgba(&self, indices: &[u8]) -> Vec<u8> {
         let pixels: Vec<_> = indices.iter().map(|&index| self.colour(index)).collect();
         pixels.into_flattened()
@@ -37,32 +54,50 @@ impl ColourTable {
         if edited.width != old_width || indices.len() != old.len() {
             return Some(indices);
         }
-        for (index, &old) in indices.iter_mut().zip(old) {
-            if self.colour(*index) == self.colour(old) {
+        for ((index, &old), &pixel) in indices.iter_mut().zip(old).zip(edited.pixels()) {
+            if [pixel, self.colour(*index)].contains(&self.colour(old)) {
                 *index = old;
             }
         }
         (indices != old).then_some(indices)
     }
 
-    fn colour(&self, index: u8) -> [u8; 4] {
-        self.0[usize::from(index)]
+    /// Counts the pixels that would look plainly different after matching.
+    pub fn count_misses(&self, image: &Image) -> usize {
+        /// A channel that is off by up to this much is the ordinary loss of a palette.
+        const TOLERANCE: u8 = 48;
+        let is_miss = |&(&pixel, index): &(&[u8; 4], u8)| {
+            let colour = self.colour(index);
+            let is_far = (0..3).any(|channel| pixel[channel].abs_diff(colour[channel]) > TOLERANCE);
+            shows(pixel) != shows(colour) || (shows(pixel) && is_far)
+        };
+        let matched = image.pixels().iter().zip(self.indices(image));
+        matched.filter(is_miss).count()
     }
 
-    /// Whether a pixel shows counts before its colour does.
+    fn colour(&self, index: u8) -> [u8; 4] {
+        self.colours[usize::from(index)]
+    }
+
+    /// A pixel that shows is matched to a colour that shows, however far that is.
     fn nearest(&self, pixel: [u8; 4]) -> u8 {
-        let shows = |colour: [u8; 4]| colour[3] >= 128;
         let distance = |&index: &u8| {
             let colour = self.colour(index);
             let square =
                 |channel: usize| u32::from(colour[channel].abs_diff(pixel[channel])).pow(2);
-            (
-                shows(colour) != shows(pixel),
-                square(0) + square(1) + square(2),
-            )
+            let squares: u32 = (0..4).map(square).sum();
+            (shows(colour) != shows(pixel), squares)
         };
-        (0..=255).min_by_key(distance).unwrap_or(0)
+        self.choices
+            .iter()
+            .copied()
+            .min_by_key(distance)
+            .unwrap_or(0)
     }
+}
+
+fn shows([.., alpha]: [u8; 4]) -> bool {
+    alpha >= 128
 }
 
 #[cfg(test)]
@@ -72,11 +107,10 @@ mod tests {
     #[test]
     fn an_edit_takes_the_nearest_colour_and_leaves_other_indices_alone() {
         // Every grey is there twice, and the last entry is transparent.
-        let mut table = ColourTable(std::array::from_fn(|index| {
-            let grey = index as u8 & !1;
-            [grey, grey, grey, 255]
-        }));
-        table.0[255] = [9, 8, 7, 0];
+        let table = ColourTable::new(|index| match index {
+            255 => [9, 8, 7, 0],
+            _ => [index & !1, index & !1, index & !1, 255],
+        });
         let old = [11, 255, 21, 31];
         let changed = |pixels: [[u8; 4]; 4]| {
             let edited = Image {

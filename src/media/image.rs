@@ -25,7 +25,7 @@ impl Image {
     /// as much as it shows, so that holes leave no fringe.
     pub fn smaller_levels(&self) -> impl Iterator<Item = Self> {
         let halve = |image: &Self| {
-            // The 1 gives a mean to pixels of which none shows.
+            // Adding 1 keeps the mean defined where every pixel is transparent.
             let weight = |alpha| 1 + (u64::from(alpha) << 8);
             Some(image.resampled((image.width / 2).max(1), (image.height / 2).max(1), weight))
         };
@@ -36,7 +36,7 @@ impl Image {
         (self.width, self.height) == (other.width, other.height)
     }
 
-    /// `weight` says how much the colour of a pixel with some alpha counts.
+    /// `weight` takes a pixel's alpha, and says how much its colour counts in a mean.
     fn resampled(&self, width: u32, height: u32, weight: impl Fn(u8) -> u64) -> Self {
         let mut rgba = Vec::with_capacity(4 * width as usize * height as usize);
         for y in 0..height {
@@ -75,7 +75,7 @@ impl Image {
     }
 }
 
-/// The pixels along an old side that pixel `index` of the new side covers: one at least.
+/// The old pixels that new pixel `index` covers along one side. There is always at least one.
 fn covered(index: u32, new_side: u32, old_side: u32) -> Range<usize> {
     let edge = |index: u32| index as usize * old_side as usize / new_side as usize;
     let start = edge(index);

@@ -1,13 +1,15 @@
 //! PNG without compression, whose size follows from the sides, and whose parts are made apart.
 //!
 //! A file is a header, bands of rows, and a trailer. A band needs only its own pixels. The trailer
-//! holds two checksums of all the rows, which are combined from those of the bands. Since zlib's
-//! needs every band anyway, an IDAT chunk for each band would save nothing, and there is one.
+//! holds two checksums of all the rows, zlib's Adler-32 and the IDAT chunk's CRC, which are combined
+//! from those of the bands. There is one IDAT chunk, since the Adler-32 needs every band anyway.
 //!
 //! The `png` crate is not used because it writes only from the start, and is free to change its
 //! framing, while a view's size is promised before a byte of it is made.
 
 use std::ops::Range;
+
+use zlib_rs::adler32::adler32_combine;
 
 use crate::base::error::{Result, fail};
 use crate::base::limits;
@@ -20,7 +22,7 @@ const NO_FILTER: u8 = 0;
 /// Whether a stored deflate block is the last, its length, and the length inverted.
 const BLOCK_HEADER: u64 = 5;
 const LONGEST_BLOCK: u64 = u16::MAX as u64;
-/// The most that the kernel asks for in one read.
+/// A band is about as large as the most that the kernel asks for in one read.
 const BAND_BYTES: u64 = 256 << 10;
 
 /// Where everything lies in the PNG of a picture.
@@ -109,7 +111,7 @@ impl Png {
         out
     }
 
-    /// Frames the pixels of [`Self::rows_of`] that band.
+    /// Makes a band's bytes from the pixels of its [rows](Self::rows_of).
     pub fn band(&self, band: u32, rgba: &[u8]) -> Result<(Vec<u8>, Checksums)> {
         let rows = self.rows_of(band);
         let row_len = self.pixel_row() as usize;
@@ -138,7 +140,7 @@ impl Png {
         crc.update(&ZLIB_HEADER);
         for (band, checksums) in (0..).zip(bands) {
             let rows = self.rows_of(band).len() as u64;
-            adler = combine_adler(adler, checksums.adler, rows * (1 + self.pixel_row()));
+            adler = adler32_combine(adler, checksums.adler, rows * (1 + self.pixel_row()));
             let stored = rows * self.stored_row();
             let of_band = crc32fast::Hasher::new_with_initial_len(checksums.crc, stored);
             crc.combine(&of_band);
@@ -154,7 +156,7 @@ impl Png {
         4 * u64::from(self.width)
     }
 
-    /// A row with its filter byte, in as many stored blocks as it needs.
+    /// The length of a row with its filter byte, in as many stored blocks as it needs.
     fn stored_row(&self) -> u64 {
         let filtered = 1 + self.pixel_row();
         filtered + BLOCK_HEADER * filtered.div_ceil(LONGEST_BLOCK)
@@ -187,20 +189,6 @@ fn push_chunk(out: &mut Vec<u8>, kind: &[u8; 4], body: &[u8]) {
     out.extend((body.len() as u32).to_be_bytes());
     out.extend(&checked);
     out.extend(crc32fast::hash(&checked).to_be_bytes());
-}
-
-/// The Adler-32 of two runs of bytes, one after the other.
-///
-/// Its low half is 1 plus the sum of the bytes, and its high half adds up the low half after each
-/// byte. So the first run's bytes raise the high half once more for each byte of the second.
-fn combine_adler(first: u32, second: u32, second_len: u64) -> u32 {
-    const MODULUS: u64 = 65_521;
-    let low_half = |adler: u32| u64::from(adler & 0xFFFF);
-    let high_half = |adler: u32| u64::from(adler >> 16);
-    let first_bytes = low_half(first) + MODULUS - 1;
-    let low = (first_bytes + low_half(second)) % MODULUS;
-    let high = (high_half(first) + high_half(second) + first_bytes * second_len) % MODULUS;
-    (high << 16 | low) as u32
 }
 
 #[cfg(test)]

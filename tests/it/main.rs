@@ -36,6 +36,7 @@ mod pack;
 mod pack_base;
 mod privileged;
 mod quake;
+mod quake3;
 mod quake_assets;
 mod read_ahead;
 mod real_hosts;

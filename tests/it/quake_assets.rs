@@ -8,12 +8,13 @@ use sha2::{Digest, Sha256};
 
 use crate::corpus;
 use crate::harness::nginx::Nginx;
-use crate::harness::{Files, World, has_programs};
+use crate::harness::{Files, World, has_programs, private_memory};
 use crate::samples::pictures::{Glb, decode_png, encode_png};
 use crate::samples::quake;
 use crate::samples::quake_assets::{
     bsp, lmp, mdl, palette, palettes, shown, sprite, studio, wad, wal,
 };
+use crate::samples::zip::zip;
 use crate::views::check_with_other_readers;
 
 fn sha256(bytes: &[u8]) -> String {
@@ -39,8 +40,7 @@ fn dot(a: Point, b: Point) -> f64 {
     (0..3).map(|axis| a[axis] * b[axis]).sum()
 }
 
-fn check_model(path: &str, glb: &[u8], expected: &Value) {
-    let glb = Glb::parse(glb);
+pub fn check_geometry(path: &str, glb: &Glb, expected: &Value) {
     let count = |list: &str| glb.json[list].as_array().map_or(0, Vec::len);
     let mut numbers = Vec::new();
     let mut uvs = Vec::new();
@@ -83,7 +83,13 @@ fn check_model(path: &str, glb: &[u8], expected: &Value) {
         let mean = uvs.iter().skip(axis).step_by(2).sum::<f64>() / corners.len() as f64;
         check("mean_uv", mean, &expected["mean_uv"][axis]);
     }
-    let images = (0..count("images")).map(|image| sha256(&glb.image(image)));
+}
+
+fn check_model(path: &str, glb: &[u8], expected: &Value) {
+    let glb = Glb::parse(glb);
+    check_geometry(path, &glb, expected);
+    let count = glb.json["images"].as_array().map_or(0, Vec::len);
+    let images = (0..count).map(|image| sha256(&glb.image(image)));
     assert_eq!(
         json!(BTreeSet::from_iter(images)),
         expected["images"],
@@ -228,6 +234,30 @@ fn a_mods_own_palette_wins_also_where_archives_are_not_merged() {
 }
 
 #[test]
+fn a_loose_palette_comes_after_the_paks_of_its_folder_and_before_the_base_game() {
+    let w = World::new();
+    let grey = |grey: u8| vec![grey; 768];
+    w.write("id1/pak0.pak", quake(&[("gfx/palette.lmp", grey(1))]));
+    w.write("id1/gfx/palette.lmp", grey(2));
+    w.write("mod/GFX/Palette.lmp", grey(3));
+    for pak in ["id1/pak1.pak", "mod/pak0.pak"] {
+        w.write(pak, quake(&[("a.lmp", lmp(1, &[0]))]));
+    }
+    let cases = [
+        ("id1/pak1.pak", 1),
+        ("id1/pak0.pak ./id1/pak1.pak", 1),
+        ("mod/pak0.pak", 3),
+        ("id1/pak0.pak mod/pak0.pak", 3),
+    ];
+    for (archives, grey) in cases {
+        let extract = format!("pakfs extract {archives} --convert --to out");
+        w.run(&format!("rm -rf out && {extract}")).ok();
+        let pixel = decode_png(&w.tree("out")["a.lmp.png"]).2;
+        assert_eq!(pixel, [grey, grey, grey, 255], "{archives}");
+    }
+}
+
+#[test]
 fn a_missing_palette_costs_one_warning_at_mount_and_leaves_models_plain() {
     let w = World::new();
     w.write("pak1.pak", needing_a_palette());
@@ -311,4 +341,21 @@ fn a_listing_goes_on_past_any_number_of_views_that_do_not_exist() {
         .collect();
     w.write("a.pak", quake(&members));
     assert_eq!(w.mounted("a.pak --convert").len(), 1500);
+}
+
+#[test]
+fn listing_a_wad_in_a_zip_keeps_no_decoder_for_each_lump() {
+    let w = World::new();
+    let mut lump = lmp(1, &[5]);
+    lump.resize(64 << 10, 0);
+    let lumps = vec![("a", 0x42, lump); 2000];
+    let members = [
+        ("gfx/palette.lmp", palette()),
+        ("a.wad", wad("WAD2", &lumps)),
+    ];
+    w.write("a.pk3", zip(8, &members));
+    let point = w.mount("a.pk3 m --convert");
+    assert_eq!(w.run("ls m/a.wad.pictures | wc -l").ok(), "2000\n");
+    let mebibytes = private_memory(w.daemon(&point)) >> 10;
+    assert!(mebibytes < 80, "{mebibytes} MiB");
 }

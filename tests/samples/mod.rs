@@ -15,6 +15,7 @@ pub mod level;
 pub mod other_paks;
 pub mod packages;
 pub mod pictures;
+pub mod quake3;
 pub mod quake_assets;
 pub mod unreal;
 pub mod zip;

@@ -67,9 +67,13 @@ impl<'a> Glb<'a> {
         )
     }
 
+    pub fn image_file(&self, index: usize) -> &[u8] {
+        self.bytes_of("images", index)
+    }
+
     /// The RGBA pixels of an embedded image.
     pub fn image(&self, index: usize) -> Vec<u8> {
-        decode_png(self.bytes_of("images", index)).2
+        decode_png(self.image_file(index)).2
     }
 }
 

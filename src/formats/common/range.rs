@@ -80,10 +80,6 @@ impl FileRange {
         files.read(self.file, self.offset, self.size.min(len))
     }
 
-    pub fn starts_with(self, files: &dyn Files, signature: &[u8]) -> Result<bool> {
-        Ok(self.head(files, signature.len() as u64)? == signature)
-    }
-
     /// The `N` little-endian numbers at `offset` from this range's start.
     pub fn u32s<const N: usize>(self, files: &dyn Files, offset: u64) -> Result<[u32; N]> {
         let bytes = self.part(offset, 4 * N as u64)?.read(files)?;

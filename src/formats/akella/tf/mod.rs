@@ -173,11 +173,8 @@ impl Picture for Texture {
 
 /// The fourth byte of each colour is passed over.
 fn colour_table(palette: &[u8]) -> ColourTable {
-    let mut table = ColourTable([[0; 4]; 256]);
-    for (colour, &stored) in table.0.iter_mut().zip(palette.as_chunks().0) {
-        *colour = opaque(stored);
-    }
-    table
+    let stored = |index: u8| palette.as_chunks().0.get(usize::from(index)).copied();
+    ColourTable::new(|index| stored(index).map_or([0; 4], opaque))
 }
 
 fn opaque([red, green, blue, _]: [u8; 4]) -> [u8; 4] {

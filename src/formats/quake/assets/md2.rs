@@ -1,18 +1,15 @@
 //! Quake II's `.md2` models, in their first frame and skin.
 
-use super::fields;
+use super::asset::{Asset, padded_name, unless_damaged};
 use super::pcx::Pcx;
-use super::surfaces::{Corner, Skin, Surface, Surfaces, unpack_pose};
-use super::{Asset, unless_damaged};
+use super::surfaces::{Corner, Skin, SkinImage, Surface, Surfaces, unpack_pose};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::base::{limits, names};
 use crate::formats::converter::Plan;
-use crate::formats::view::PngView;
-use crate::formats::{FileRange, Files};
 use crate::media::glb::vertex;
 
-const SIGNATURE: &[u8] = b"IDP2\x08\0\0\0";
+pub const SIGNATURE: &[u8] = b"IDP2\x08\0\0\0";
 const SKIN_PATH: u64 = 64;
 const TRIANGLE: u64 = 12;
 
@@ -30,29 +27,22 @@ struct List {
     offset: u32,
 }
 
-pub fn plan(asset: &Asset) -> Result<Plan> {
-    let files = asset.files;
-    let mut plan = Plan::default();
-    if !asset.content.starts_with(files, SIGNATURE)? {
-        return Ok(plan);
-    }
+pub fn add_glb(asset: &Asset, plan: &mut Plan) -> Result<()> {
     limits::check_model(asset.content.size)?;
-    let header = Header::read(files, asset.content)?;
+    let header = Header::read(asset)?;
+    let skin = header.skin(asset)?;
     let List { count, offset } = header.triangles;
-    let triangles = fields::records(files, asset.content, offset, count, TRIANGLE)?;
+    let triangles = asset.records(offset, count, TRIANGLE)?;
     let mut surfaces = Surfaces::with_room_for(count.into())?;
-    let surface = surfaces.of(0, || header.skin(asset))?;
-    header.add_triangles(files, asset.content, &triangles, surface)?;
-    surfaces.finish(&mut plan)?;
-    Ok(plan)
+    header.add_triangles(asset, &triangles, surfaces.of(0, || Ok(skin))?)?;
+    surfaces.finish(plan)
 }
 
 impl Header {
-    fn read(files: &dyn Files, content: FileRange) -> Result<Self> {
-        let [width, height, _frame_size] = content.u32s(files, 8)?;
-        let [skins, vertex_count, points, triangles, _commands, frames] =
-            content.u32s(files, 20)?;
-        let [skins_at, points_at, triangles_at, first_frame] = content.u32s(files, 44)?;
+    fn read(asset: &Asset) -> Result<Self> {
+        let [width, height, _frame_size] = asset.u32s(8)?;
+        let [skins, vertex_count, points, triangles, _commands, frames] = asset.u32s(20)?;
+        let [skins_at, points_at, triangles_at, first_frame] = asset.u32s(44)?;
         if frames == 0 {
             fail!(Damaged, "the model has no frames");
         }
@@ -67,21 +57,20 @@ impl Header {
         })
     }
 
-    /// Plain unless it is a PCX. Many models name none, and new ones name a PNG.
+    /// The skin has a picture only if it is a PCX. Many models name none, and new ones name a PNG.
     fn skin(&self, asset: &Asset) -> Result<Skin> {
-        let files = asset.files;
         let mut skin = Skin::new("skin", self.skin_sides, None)?;
         if self.skins.count == 0 {
             return Ok(skin);
         }
-        let path = fields::records(files, asset.content, self.skins.offset, 1, SKIN_PATH)?;
-        let path = fields::name(&mut Cursor::new(&path, "the model"), SKIN_PATH)?;
+        let path = asset.records(self.skins.offset, 1, SKIN_PATH)?;
+        let path = padded_name(&mut Cursor::new(&path, "the model"), SKIN_PATH)?;
         let name = path.rsplit(names::is_separator).next().unwrap_or_default();
         if let Some(file) = asset.find(&path).or_else(|| asset.neighbour(name))
-            && let Some(picture) = unless_damaged(Pcx::open(files, file))?
+            && let Some(picture) = unless_damaged(Pcx::open(&file))?
         {
             let alpha = picture.transparency().alpha();
-            skin.image = Some((PngView::new(picture)?, alpha));
+            skin.image = Some(SkinImage::new(alpha, picture)?);
         }
         if !name.is_empty() {
             skin.name = name.to_owned();
@@ -89,15 +78,9 @@ impl Header {
         Ok(skin)
     }
 
-    fn add_triangles(
-        &self,
-        files: &dyn Files,
-        content: FileRange,
-        triangles: &[u8],
-        surface: &mut Surface,
-    ) -> Result<()> {
-        let positions = self.first_pose(files, content)?;
-        let points = fields::records(files, content, self.points.offset, self.points.count, 4)?;
+    fn add_triangles(&self, asset: &Asset, triangles: &[u8], surface: &mut Surface) -> Result<()> {
+        let positions = self.first_pose(asset)?;
+        let points = asset.records(self.points.offset, self.points.count, 4)?;
         let points = Cursor::new(&points, "the model").repeat(self.points.count, |points| {
             let st = [points.i16()?, points.i16()?];
             Ok(st.map(|texel| f64::from(texel) + 0.5))
@@ -117,9 +100,9 @@ impl Header {
         Ok(())
     }
 
-    fn first_pose(&self, files: &dyn Files, content: FileRange) -> Result<Vec<[f32; 3]>> {
+    fn first_pose(&self, asset: &Asset) -> Result<Vec<[f32; 3]>> {
         let len = 40 + 4 * u64::from(self.vertex_count);
-        let frame = fields::records(files, content, self.first_frame, 1, len)?;
+        let frame = asset.records(self.first_frame, 1, len)?;
         let mut frame = Cursor::new(&frame, "the model");
         let scale = frame.vector()?;
         let origin = frame.vector()?;

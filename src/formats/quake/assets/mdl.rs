@@ -1,16 +1,15 @@
 //! The `.mdl` models of Quake and Hexen II, in their first pose and skin.
 
-use super::fields;
-use super::indexed::{Pixels, Transparency};
+use super::asset::Asset;
+use super::indexed::{Pictures, Pixels, Transparency, push_numbered};
 use super::palette::Game;
 use super::sprite::take_group_header;
 use super::surfaces::{Corner, Skin, Surface, Surfaces, unpack_pose};
-use super::{Asset, add_picture};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::base::limits;
+use crate::formats::FileRange;
 use crate::formats::converter::Plan;
-use crate::formats::{FileRange, Files};
 use crate::media::glb::vertex;
 
 pub const SIGNATURE: &[u8] = b"IDPO\x06\0\0\0";
@@ -32,41 +31,41 @@ struct Header {
 /// Where a vertex is on the skin, whose left half is the front and whose right half is the back.
 #[derive(Clone, Copy)]
 struct SkinPoint {
-    /// Such a vertex is on both halves, and this is its place on the left one.
+    /// A vertex on the seam is on both halves. Its `s` and `t` give its place on the left one.
     is_on_seam: bool,
     s: i32,
     t: i32,
 }
 
-pub fn plan(asset: &Asset) -> Result<Plan> {
-    let files = asset.files;
+/// Adds the GLB to `plan`, and gives the skins.
+pub fn read(asset: &Asset, plan: &mut Plan) -> Result<Pictures> {
     limits::check_model(asset.content.size)?;
     let mut rest = asset.content;
-    let header = Header::parse(&rest.take(HEADER)?.read(files)?)?;
+    let header = Header::parse(&rest.take(HEADER)?.read(asset.files)?)?;
     let palette = asset.palette(Game::Quake)?;
     let transparency = Transparency::last_index_if(header.flags & HAS_HOLES != 0);
 
-    let mut plan = Plan::default();
-    let mut first_skin = None;
+    let mut skins = Pictures::new();
     for _ in 0..header.skins {
-        for _ in 0..take_group_header(files, &mut rest)? {
+        for _ in 0..take_group_header(asset, &mut rest)? {
             let pixels = Pixels::take(&mut rest, header.skin_width, header.skin_height)?;
-            let Some(palette) = &palette else { continue };
-            let picture = pixels.coloured(palette.clone(), transparency);
-            first_skin.get_or_insert_with(|| picture.clone());
-            let name = plan.pictures.len().to_string();
-            add_picture(&mut plan, &name, picture)?;
+            if let Some(palette) = palette.clone() {
+                push_numbered(&mut skins, pixels.coloured(palette, transparency))?;
+            }
         }
     }
 
-    // A false count must not push everything else out of memory before it is found out.
-    rest.part(0, TRIANGLE * u64::from(header.triangles))?;
+    let points = rest.take(12 * u64::from(header.vertices))?;
+    let triangles = rest.take(TRIANGLE * u64::from(header.triangles))?;
     let mut surfaces = Surfaces::with_room_for(header.triangles.into())?;
     let sides = [header.skin_width, header.skin_height];
+    let first_skin = skins.first().map(|(_, picture)| picture.clone());
     let surface = surfaces.of(0, || Skin::new("skin", sides, first_skin))?;
-    header.add_triangles(files, rest, surface)?;
-    surfaces.finish(&mut plan)?;
-    Ok(plan)
+    let positions = header.first_pose(asset, rest)?;
+    let points = points.read(asset.files)?;
+    header.add_triangles(&triangles.read(asset.files)?, &points, &positions, surface)?;
+    surfaces.finish(plan)?;
+    Ok(skins)
 }
 
 impl Header {
@@ -92,21 +91,15 @@ impl Header {
         })
     }
 
-    /// `rest` is what follows the skins.
     fn add_triangles(
         &self,
-        files: &dyn Files,
-        mut rest: FileRange,
+        triangles: &[u8],
+        points: &[u8],
+        positions: &[[f32; 3]],
         surface: &mut Surface,
     ) -> Result<()> {
-        let points = rest.take(12 * u64::from(self.vertices))?.read(files)?;
-        let points = Cursor::new(&points, "the model").repeat(self.vertices, SkinPoint::parse)?;
-        let triangles = rest
-            .take(TRIANGLE * u64::from(self.triangles))?
-            .read(files)?;
-        let mut triangles = Cursor::new(&triangles, "the model");
-        let positions = self.first_pose(files, rest)?;
-
+        let points = Cursor::new(points, "the model").repeat(self.vertices, SkinPoint::parse)?;
+        let mut triangles = Cursor::new(triangles, "the model");
         for _ in 0..self.triangles {
             let [faces_front, a, b, c] = triangles.u32s()?;
             let corner = |index: u32| -> Result<Corner> {
@@ -115,7 +108,7 @@ impl Header {
                 let shift = if is_on_back { self.skin_width / 2 } else { 0 };
                 let s = f64::from(point.s) + f64::from(shift);
                 Ok(Corner {
-                    position: vertex(&positions, index as usize)?,
+                    position: vertex(positions, index as usize)?,
                     st: [s + 0.5, f64::from(point.t) + 0.5],
                 })
             };
@@ -124,17 +117,19 @@ impl Header {
         Ok(())
     }
 
-    fn first_pose(&self, files: &dyn Files, mut frames: FileRange) -> Result<Vec<[f32; 3]>> {
-        let is_group = fields::take_u32(files, &mut frames)? != 0;
+    fn first_pose(&self, asset: &Asset, mut frames: FileRange) -> Result<Vec<[f32; 3]>> {
+        let is_group = asset.take_u32(&mut frames)? != 0;
         if is_group {
-            let poses = fields::take_u32(files, &mut frames)?;
+            let poses = asset.take_u32(&mut frames)?;
             if poses == 0 {
                 fail!(Damaged, "the model's first frame is empty");
             }
             let _bounds_and_times = frames.take(8 + 4 * u64::from(poses))?;
         }
         let _bounds_and_name = frames.take(24)?;
-        let packed = frames.part(0, 4 * u64::from(self.vertices))?.read(files)?;
+        let packed = frames
+            .take(4 * u64::from(self.vertices))?
+            .read(asset.files)?;
         Ok(unpack_pose(&packed, self.scale, self.origin))
     }
 }

@@ -1,52 +1,65 @@
-//! Views of pictures, sprites, models and maps.
+//! Views of pictures, sprites, models and maps, and the way back for the pictures.
 //!
 //! Other engines use the same extensions, so a file without the right first bytes has no view, and
 //! that is no failure.
 
+mod asset;
 mod bsp;
-mod fields;
 mod indexed;
 mod lmp;
 mod md2;
 mod mdl;
 mod palette;
+mod palette_search;
 mod pcx;
+mod quake3;
+mod repaint;
 mod sprite;
 mod studio;
 mod surfaces;
+#[cfg(test)]
+mod testing;
 mod texture;
 mod wad;
 mod wal;
 
-use std::sync::Arc;
-
-use crate::base::error::{Error, Result, error};
+use crate::base::error::{Result, error};
 use crate::base::limits;
+use crate::formats::Files;
 use crate::formats::converter::{Converter, Edit, PICTURES, Plan, TakenBack};
-use crate::formats::view::PngView;
-use crate::formats::{FileRange, Files};
-use crate::tree::{Id, ROOT, Tree};
-use indexed::Indexed;
-use palette::{Game, Palette, Palettes};
+use crate::formats::view::{Picture, PngView};
+use crate::media::Image;
+use crate::tree::Id;
+use asset::Asset;
+use bsp::MapVersion;
+use indexed::Pictures;
+use palette::Game;
+use palette_search::Palettes;
+use pcx::Pcx;
+use texture::Engine;
+
+const NO_PICTURE: &str = "it is no picture of 256 colours, or the game's palette is missing";
 
 #[derive(Default)]
 pub struct Assets {
     palettes: Palettes,
+    quake3_textures: quake3::Textures,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum Extension {
     Lmp,
     Wal,
     Pcx,
     Wad,
-    Sprite,
+    Spr,
     Mdl,
     Md2,
+    Md3,
     Bsp,
 }
 
-impl Kind {
+impl Extension {
     fn of(name: &str) -> Option<Self> {
         let [.., b'.', a, b, c] = *name.as_bytes() else {
             return None;
@@ -56,9 +69,10 @@ impl Kind {
             b"wal" => Some(Self::Wal),
             b"pcx" => Some(Self::Pcx),
             b"wad" => Some(Self::Wad),
-            b"spr" => Some(Self::Sprite),
+            b"spr" => Some(Self::Spr),
             b"mdl" => Some(Self::Mdl),
             b"md2" => Some(Self::Md2),
+            b"md3" => Some(Self::Md3),
             b"bsp" => Some(Self::Bsp),
             _ => None,
         }
@@ -67,11 +81,10 @@ impl Kind {
 
 impl Converter for Assets {
     fn suffixes(&self, name: &str) -> &'static [&'static str] {
-        match Kind::of(name) {
-            Some(Kind::Lmp | Kind::Wal | Kind::Pcx) => &[".png"],
-            Some(Kind::Wad | Kind::Sprite) => &[PICTURES],
-            Some(Kind::Mdl | Kind::Bsp) => &[".glb", PICTURES],
-            Some(Kind::Md2) => &[".glb"],
+        match Extension::of(name) {
+            Some(Extension::Lmp | Extension::Wal | Extension::Pcx) => &[".png"],
+            Some(Extension::Wad) => &[PICTURES],
+            Some(_) => &[".glb", PICTURES],
             None => &[],
         }
     }
@@ -80,37 +93,67 @@ impl Converter for Assets {
         true
     }
 
+    /// Looks for the palette now, so that whoever mounts hears if it is missing.
+    ///
+    /// The first file of each extension stands for the rest. A palette that only a later file needs
+    /// is looked for when that file is listed.
     fn prepare(&self, files: &dyn Files) {
-        self.palettes.settle(files);
-    }
-
-    fn plan(&self, files: &dyn Files, file: Id) -> Result<Plan> {
-        let asset = self.asset(files, file);
-        match Kind::of(files.tree().name(file)) {
-            Some(Kind::Lmp) => lmp::plan(&asset).map(Plan::editable),
-            Some(Kind::Wal) => wal::plan(&asset).map(Plan::editable),
-            Some(Kind::Pcx) => pcx::plan(&asset).map(Plan::editable),
-            Some(Kind::Wad) => wad::plan(&asset),
-            Some(Kind::Sprite) => sprite::plan(&asset),
-            Some(Kind::Mdl) if asset.content.starts_with(files, mdl::SIGNATURE)? => {
-                mdl::plan(&asset)
+        let mut archives = files.archives().iter();
+        if !archives.any(|archive| archive.contents.description.format == "quake") {
+            return;
+        }
+        let tree = files.tree();
+        let mut settled = Vec::new();
+        for file in tree.files() {
+            let extension = Extension::of(tree.name(file));
+            let Some(extension) = extension.filter(|it| !settled.contains(it)) else {
+                continue;
+            };
+            match settle_palette(&Asset::new(files, file, &self.palettes), extension) {
+                Ok(Sample::Table) => continue,
+                Ok(Sample::Typical) => {}
+                Err(error) => log::info!("{}: {error}", tree.path(file)),
             }
-            Some(Kind::Mdl) => studio::plan(&asset),
-            Some(Kind::Md2) => md2::plan(&asset),
-            Some(Kind::Bsp) => bsp::plan(&asset),
-            None => Ok(Plan::default()),
+            settled.push(extension);
         }
     }
 
+    fn plan(&self, files: &dyn Files, file: Id) -> Result<Plan> {
+        let asset = Asset::new(files, file, &self.palettes);
+        match Extension::of(asset.name()) {
+            Some(Extension::Lmp) => return png_plan(lmp::open(&asset)?),
+            Some(Extension::Wal) => return png_plan(wal::open(&asset)?),
+            Some(Extension::Pcx) => return png_plan(Pcx::open(&asset)?),
+            _ => {}
+        }
+        let mut plan = Plan::default();
+        for (name, picture) in read_contents(&asset, &self.quake3_textures, &mut plan)? {
+            plan.pictures.push((name, Box::new(PngView::new(picture)?)));
+        }
+        plan.editable.push(PICTURES);
+        Ok(plan)
+    }
+
     fn take_back(&self, files: &dyn Files, file: Id, edits: &[Edit]) -> Result<TakenBack> {
-        let edited = &Edit::only(edits)?.image()?;
-        limits::check_sides(edited.width, edited.height)?;
-        let asset = self.asset(files, file);
-        let rewritten = match Kind::of(files.tree().name(file)) {
-            Some(Kind::Lmp) => lmp::take_back(&asset, edited)?,
-            Some(Kind::Wal) => wal::take_back(&asset, edited)?,
-            Some(Kind::Pcx) => pcx::take_back(&asset, edited)?,
-            _ => return Err(no_picture()),
+        let asset = Asset::new(files, file, &self.palettes);
+        let no_picture = || error!(Unsupported, "{NO_PICTURE}");
+        let rewritten = match Extension::of(asset.name()) {
+            Some(Extension::Lmp) => {
+                let picture = lmp::open(&asset)?.ok_or_else(no_picture)?;
+                lmp::take_back(&asset, &picture, &only_image(edits)?)?
+            }
+            Some(Extension::Wal) => {
+                let picture = wal::open(&asset)?.ok_or_else(no_picture)?;
+                wal::take_back(&asset, &picture, &only_image(edits)?)?
+            }
+            Some(Extension::Pcx) => {
+                let picture = Pcx::open(&asset)?.ok_or_else(no_picture)?;
+                pcx::take_back(&asset, &picture, &only_image(edits)?)?
+            }
+            _ => {
+                let pictures = read_contents(&asset, &self.quake3_textures, &mut Plan::default())?;
+                return repaint::take_back(&asset, pictures, edits);
+            }
         };
         Ok(TakenBack::replacing(
             files,
@@ -119,141 +162,87 @@ impl Converter for Assets {
     }
 }
 
-impl Assets {
-    fn asset<'a>(&'a self, files: &'a dyn Files, file: Id) -> Asset<'a> {
-        Asset {
-            files,
-            file,
-            content: FileRange::whole(files, file),
-            palettes: &self.palettes,
-        }
-    }
-}
-
-/// The file that is being converted, and its way to the others.
-struct Asset<'a> {
-    files: &'a dyn Files,
-    file: Id,
-    content: FileRange,
-    palettes: &'a Palettes,
-}
-
-impl<'a> Asset<'a> {
-    /// `None` if it is nowhere to be found, of which there has then been a warning.
-    fn palette(&self, game: Game) -> Result<Option<Palette>> {
-        let colours = self.palettes.find(self.files, self.file, game)?;
-        Ok(colours.map(Palette::Shared))
-    }
-
-    /// The file at a path from the top of the game.
-    fn find(&self, path: &str) -> Option<FileRange> {
-        let file = find_from_top(self.files.tree(), self.file, path)?;
-        Some(FileRange::whole(self.files, file))
-    }
-
-    fn neighbour(&self, name: &str) -> Option<FileRange> {
-        let tree = self.files.tree();
-        let file = tree.child(tree.parent(self.file), name)?;
-        (!tree.is_folder(file)).then(|| FileRange::whole(self.files, file))
-    }
-}
-
-/// The top of the game is the root as a rule. It is a folder around `from` where archives are not
-/// merged, or where one wraps a game in a folder.
-fn find_from_top(tree: &Tree, from: Id, path: &str) -> Option<Id> {
-    let tops = [ROOT].into_iter().chain(tree.ancestry(tree.parent(from)));
-    let mut found = tops.filter_map(|top| tree.find(top, path));
-    found.find(|&id| !tree.is_folder(id))
-}
-
-/// The plan of a file that is one picture, unless its palette is missing.
-fn png_plan(picture: Option<Indexed>) -> Result<Plan> {
+fn png_plan(picture: Option<impl Picture + 'static>) -> Result<Plan> {
     match picture {
-        Some(picture) => Ok(Plan::single(".png", PngView::new(picture)?)),
-        None => Ok(Plan::default()),
+        Some(picture) => Ok(Plan::single(".png", PngView::new(picture)?).editable()),
+        None => Ok(Plan {
+            notes: vec![NO_PICTURE.into()],
+            ..Plan::default()
+        }),
     }
 }
 
-/// Puts a picture in the folder of those inside a file.
-fn add_picture(plan: &mut Plan, name: &str, picture: Indexed) -> Result<()> {
-    limits::check_pictures(plan.pictures.len() as u64 + 1)?;
-    let name = if name.is_empty() { "_" } else { name };
-    let view = Box::new(PngView::new(picture)?);
-    plan.pictures.push((format!("{name}.png"), view));
-    Ok(())
+fn only_image(edits: &[Edit]) -> Result<Image> {
+    let image = Edit::only(edits)?.image()?;
+    limits::check_sides(image.width, image.height)?;
+    Ok(image)
 }
 
-/// For what a model borrows from another file, whose own view reports any damage.
-fn unless_damaged<T>(result: Result<Option<T>>) -> Result<Option<T>> {
-    match result {
-        Err(error) if error.is_permanent() => Ok(None),
-        result => result,
-    }
-}
-
-fn no_picture() -> Error {
-    error!(
-        Unsupported,
-        "the original is no picture, or its palette is missing"
-    )
-}
-
-/// Red, green and blue for each index.
-type Colours = Arc<[[u8; 3]; 256]>;
-
-#[cfg(test)]
-mod testing {
-    use super::*;
-    use crate::formats::MemoryFiles;
-    use crate::formats::view::View;
-    use crate::media::Image;
-    use crate::samples::pictures::decode_png;
-    use crate::samples::quake_assets::palettes;
-
-    /// The first of `inputs` is the asset. Both games' palettes are added.
-    fn with_palettes(inputs: &[(&str, &[u8])]) -> MemoryFiles {
-        let palettes = palettes();
-        let palettes = palettes.iter().map(|(path, bytes)| (*path, &bytes[..]));
-        MemoryFiles::new(&Vec::from_iter(inputs.iter().copied().chain(palettes)))
-    }
-
-    /// The bytes of each view of the first file, by its suffix or its name.
-    pub fn views(inputs: &[(&str, &[u8])]) -> Result<Vec<(String, Vec<u8>)>> {
-        let files = with_palettes(inputs);
-        let plan = Assets::default().plan(&files, files.id(inputs[0].0))?;
-        let whole = |view: &dyn View| view.read(&files, 0..view.size()).unwrap().concat();
-        let suffixes = plan.beside.iter().map(|(suffix, _)| suffix.to_string());
-        let names = suffixes.chain(plan.pictures.iter().map(|(name, _)| name.clone()));
-        Ok(names.zip(plan.views().map(whole)).collect())
-    }
-
-    /// The name and the pixels of each PNG view.
-    pub fn pictures(name: &str, bytes: &[u8]) -> Vec<(String, Vec<u8>)> {
-        let mut views = views(&[(name, bytes)]).unwrap();
-        views.retain(|(name, _)| name.ends_with(".png"));
-        for (_, bytes) in &mut views {
-            *bytes = decode_png(bytes).2;
+/// Adds a file's GLB to `plan`, and gives the pictures inside it, each with the name of its view.
+///
+/// The signature decides, as it does in the engines: mods put a sprite in a model's place, or a
+/// model in a sprite's, under the old name.
+fn read_contents(asset: &Asset, textures: &quake3::Textures, plan: &mut Plan) -> Result<Pictures> {
+    let signature = asset.signature()?;
+    let extension = Extension::of(asset.name());
+    let mut pictures = Pictures::new();
+    if extension == Some(Extension::Wad) {
+        if let Some(engine) = wad::engine(&signature) {
+            pictures = wad::read(asset, engine, plan)?;
         }
-        views
-    }
-
-    pub fn refusal(name: &str, bytes: &[u8]) -> String {
-        views(&[(name, bytes)]).unwrap_err().to_string()
-    }
-
-    pub fn image(width: u32, pixels: &[[u8; 4]]) -> Image {
-        Image {
-            width,
-            height: pixels.len() as u32 / width,
-            rgba: pixels.concat(),
+    } else if let (Some(Extension::Bsp), Some(version)) = (extension, MapVersion::of(&signature)) {
+        pictures = bsp::read(asset, version, plan)?;
+    } else {
+        match &signature[..] {
+            sprite::QUAKE => pictures = sprite::read_quake(asset)?,
+            sprite::HALF_LIFE => pictures = sprite::read_half_life(asset)?,
+            mdl::SIGNATURE => pictures = mdl::read(asset, plan)?,
+            studio::SIGNATURE => pictures = studio::read(asset, plan)?,
+            md2::SIGNATURE => md2::add_glb(asset, plan)?,
+            quake3::md3::SIGNATURE => quake3::md3::add_glb(asset, textures, plan)?,
+            quake3::map::SIGNATURE => quake3::map::add_glb(asset, textures, plan)?,
+            _ => {}
         }
     }
-
-    /// The file's new bytes, if it changes.
-    pub fn take_back(name: &str, bytes: &[u8], edited: &Image) -> Result<Option<Vec<u8>>> {
-        let files = with_palettes(&[(name, bytes)]);
-        let mut rewritten =
-            Assets::default().take_back(&files, files.id(name), &[Edit::of_image(edited)])?;
-        Ok(rewritten.written.pop().map(|(_, bytes)| bytes.into()))
+    for (name, _) in &mut pictures {
+        let stem = if name.is_empty() { "_" } else { name.as_str() };
+        *name = format!("{stem}.png");
     }
+    Ok(pictures)
+}
+
+/// Whether a file stands for the others that have its extension.
+enum Sample {
+    Typical,
+    /// A table such as `colormap.lmp` says nothing of the pictures beside it.
+    Table,
+}
+
+/// Starts the search for the palette if the tree lacks it and the file needs it.
+fn settle_palette(asset: &Asset, extension: Extension) -> Result<Sample> {
+    let game = match extension {
+        Extension::Pcx | Extension::Md2 | Extension::Md3 => return Ok(Sample::Typical),
+        Extension::Wal => Game::Quake2,
+        _ => Game::Quake,
+    };
+    if asset.find(game.path()).is_some() {
+        return Ok(Sample::Typical);
+    }
+    let needs_palette = match extension {
+        Extension::Wal => true,
+        Extension::Lmp => match lmp::engine(asset)? {
+            Some(engine) => engine == Engine::Quake,
+            None => return Ok(Sample::Table),
+        },
+        _ => {
+            let signature = &asset.signature()?[..];
+            let of_map = MapVersion::of(signature).and_then(|version| version.textures);
+            [sprite::QUAKE, mdl::SIGNATURE].contains(&signature)
+                || wad::engine(signature).or(of_map) == Some(Engine::Quake)
+        }
+    };
+    if needs_palette {
+        asset.palette(game)?;
+    }
+    Ok(Sample::Typical)
 }

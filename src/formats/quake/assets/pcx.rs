@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
+use super::asset::Asset;
 use super::indexed::Transparency;
-use super::palette::{PALETTE_BYTES, colours_of};
-use super::{Asset, Colours, no_picture};
+use super::palette::{Colours, PALETTE_BYTES, colours_of};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::base::{limits, memory};
-use crate::formats::converter::Plan;
-use crate::formats::view::{Kept, Picture, PngView};
+use crate::formats::view::{Kept, Picture};
 use crate::formats::{FileRange, Files};
 use crate::media::{ColourTable, Image};
 
@@ -20,7 +19,7 @@ const HEADER: u64 = 128;
 const EDGES: usize = 4;
 const PLANES: usize = 65;
 const ROW_LEN: usize = 66;
-/// A byte from this on is a count, which it exceeds by so much, of the byte after it.
+/// A stored byte of `RUN + n` repeats the next byte `n` times. A lower one is a pixel.
 const RUN: u8 = 192;
 const LONGEST_RUN: usize = (u8::MAX - RUN) as usize;
 const PALETTE_MARK: u8 = 12;
@@ -30,29 +29,22 @@ const TRANSPARENT: [u8; 3] = [159, 91, 83];
 pub struct Pcx {
     width: u32,
     height: u32,
-    /// May be more than the width.
+    /// The bytes in a decoded row, which may be more than the width.
     row_len: usize,
     runs: FileRange,
     colours: Colours,
     indices: Kept,
 }
 
-pub fn plan(asset: &Asset) -> Result<Plan> {
-    match Pcx::open(asset.files, asset.content)? {
-        Some(picture) => Ok(Plan::single(".png", PngView::new(picture)?)),
-        None => Ok(Plan::default()),
-    }
-}
-
-pub fn take_back(asset: &Asset, edited: &Image) -> Result<Option<Vec<u8>>> {
+/// The file with an edited copy of its `picture`, of any size, or `None` if no pixel changes.
+pub fn take_back(asset: &Asset, picture: &Pcx, edited: &Image) -> Result<Option<Vec<u8>>> {
     let files = asset.files;
-    let picture = Pcx::open(files, asset.content)?.ok_or_else(no_picture)?;
     let old = picture.indices(files)?;
     let table = picture.colour_table();
     let Some(indices) = table.changed_indices(edited, picture.width, &old) else {
         return Ok(None);
     };
-    let mut file = asset.content.part(0, HEADER)?.read(files)?.to_vec();
+    let mut file = asset.content.head(files, HEADER)?.to_vec();
     let mut row_len = picture.row_len;
     if (edited.width, edited.height) != (picture.width, picture.height) {
         // Quake II takes a row to be as long as the width, whatever the header says.
@@ -74,8 +66,9 @@ pub fn take_back(asset: &Asset, edited: &Image) -> Result<Option<Vec<u8>>> {
 impl Pcx {
     /// `None` for another kind of PCX, which editors open as it is.
     ///
-    /// No header tells whether the runs fill the picture, so this has to count them.
-    pub fn open(files: &dyn Files, content: FileRange) -> Result<Option<Self>> {
+    /// No header tells whether the runs fill the picture, so opening counts them.
+    pub fn open(asset: &Asset) -> Result<Option<Self>> {
+        let Asset { files, content, .. } = *asset;
         let header = content.head(files, HEADER)?;
         if !matches!(header[..], [10, _, 1, 8, ..]) || header.get(PLANES) != Some(&1) {
             return Ok(None);
@@ -100,7 +93,7 @@ impl Pcx {
 
         let mut rest = content.after(HEADER)?;
         let stored = rest.take(rest.size.saturating_sub(PALETTE_BYTES))?;
-        let colours = colours_of(&rest.part(0, PALETTE_BYTES)?.read(files)?);
+        let colours = colours_of(&rest.take(PALETTE_BYTES)?.read(files)?);
         let _room = memory::reserve(stored.size);
         let count: usize = runs(&stored.read(files)?).map(|(count, _)| count).sum();
         if count < row_len * height as usize {
@@ -121,14 +114,14 @@ impl Pcx {
     }
 
     pub fn transparency(&self) -> Transparency {
-        Transparency::last_index_if(self.colours[255] == TRANSPARENT)
+        Transparency::last_index_if(self.colours.last() == Some(&TRANSPARENT))
     }
 
     fn colour_table(&self) -> ColourTable {
         self.transparency().apply(&self.colours)
     }
 
-    /// All of them, since a row cannot be found without decoding those above it.
+    /// Decodes the whole picture, since a row cannot be found without decoding those above it.
     fn indices(&self, files: &dyn Files) -> Result<Bytes> {
         let width = self.width as usize;
         let count = width * self.height as usize;
@@ -162,7 +155,7 @@ impl Picture for Pcx {
     }
 }
 
-/// The length and the index of each run. One may go on into the next row.
+/// The length and the index of each run. A run may go on into the next row.
 fn runs(stored: &[u8]) -> impl Iterator<Item = (usize, u8)> {
     let mut bytes = stored.iter().copied();
     std::iter::from_fn(move || match bytes.next()? {

@@ -1,76 +1,31 @@
 //! `.spr` sprites, whose images are numbered straight through all frames.
 
-use super::fields;
-use super::indexed::{Pixels, Transparency};
+use super::asset::Asset;
+use super::indexed::{Pictures, Pixels, Transparency, push_numbered};
 use super::palette::{Game, Palette};
-use super::{Asset, add_picture};
 use crate::base::error::{Result, fail};
-use crate::formats::converter::Plan;
-use crate::formats::{FileRange, Files};
+use crate::formats::FileRange;
 
 pub const QUAKE: &[u8] = b"IDSP\x01\0\0\0";
-const HALF_LIFE: &[u8] = b"IDSP\x02\0\0\0";
+pub const HALF_LIFE: &[u8] = b"IDSP\x02\0\0\0";
 
-struct Sprite {
-    frame_count: u32,
-    frames: FileRange,
-    palette: Palette,
-    transparency: Transparency,
-}
-
-pub fn plan(asset: &Asset) -> Result<Plan> {
-    let files = asset.files;
-    let mut plan = Plan::default();
-    let Some(mut sprite) = open(asset)? else {
-        return Ok(plan);
-    };
-    for _ in 0..sprite.frame_count {
-        for _ in 0..take_group_header(files, &mut sprite.frames)? {
-            let _origin = sprite.frames.take(8)?;
-            let pixels = Pixels::take_with_sides(files, &mut sprite.frames)?;
-            let picture = pixels.coloured(sprite.palette.clone(), sprite.transparency);
-            let name = plan.pictures.len().to_string();
-            add_picture(&mut plan, &name, picture)?;
-        }
-    }
-    Ok(plan)
-}
-
-/// Gives the number of images that follow: one alone, or those of an animated group.
-///
-/// The skins of a model are grouped in the same way.
-pub fn take_group_header(files: &dyn Files, range: &mut FileRange) -> Result<u32> {
-    if fields::take_u32(files, range)? == 0 {
-        return Ok(1);
-    }
-    let count = fields::take_u32(files, range)?;
-    let _times = range.take(4 * u64::from(count))?;
-    Ok(count)
-}
-
-fn open(asset: &Asset) -> Result<Option<Sprite>> {
-    let files = asset.files;
-    let content = asset.content;
-    if content.starts_with(files, HALF_LIFE)? {
-        return open_half_life(files, content).map(Some);
-    }
-    if !content.starts_with(files, QUAKE)? {
-        return Ok(None);
-    }
+pub fn read_quake(asset: &Asset) -> Result<Pictures> {
     let Some(palette) = asset.palette(Game::Quake)? else {
-        return Ok(None);
+        return Ok(Pictures::new());
     };
-    let [frame_count] = content.u32s(files, 24)?;
-    Ok(Some(Sprite {
+    let [frame_count] = asset.u32s(24)?;
+    let frames = asset.content.after(36)?;
+    read_frames(
+        asset,
+        frames,
         frame_count,
-        frames: content.after(36)?,
         palette,
-        transparency: Transparency::LAST_INDEX,
-    }))
+        Transparency::LAST_INDEX,
+    )
 }
 
-fn open_half_life(files: &dyn Files, content: FileRange) -> Result<Sprite> {
-    let [drawing_mode, _radius, _width, _height, frame_count] = content.u32s(files, 12)?;
+pub fn read_half_life(asset: &Asset) -> Result<Pictures> {
+    let [drawing_mode, _radius, _width, _height, frame_count] = asset.u32s(12)?;
     let transparency = match drawing_mode {
         0 | 1 => Transparency::None,
         2 => Transparency::IndexIsAlpha,
@@ -80,20 +35,48 @@ fn open_half_life(files: &dyn Files, content: FileRange) -> Result<Sprite> {
             "the sprite has the unknown drawing mode {other}"
         ),
     };
-    let mut frames = content.after(40)?;
-    let palette = Palette::take_counted(files, &mut frames)?;
-    Ok(Sprite {
-        frame_count,
-        frames,
-        palette,
-        transparency,
-    })
+    let mut rest = asset.content.after(40)?;
+    let palette = Palette::take_counted(asset.files, &mut rest)?;
+    read_frames(asset, rest, frame_count, palette, transparency)
+}
+
+/// Gives the number of images that follow: one alone, or those of an animated group.
+///
+/// The skins of a model are grouped in the same way.
+pub fn take_group_header(asset: &Asset, rest: &mut FileRange) -> Result<u32> {
+    if asset.take_u32(rest)? == 0 {
+        return Ok(1);
+    }
+    let count = asset.take_u32(rest)?;
+    let _times = rest.take(4 * u64::from(count))?;
+    Ok(count)
+}
+
+fn read_frames(
+    asset: &Asset,
+    mut rest: FileRange,
+    count: u32,
+    palette: Palette,
+    transparency: Transparency,
+) -> Result<Pictures> {
+    let mut pictures = Pictures::new();
+    for _ in 0..count {
+        for _ in 0..take_group_header(asset, &mut rest)? {
+            let _origin = rest.take(8)?;
+            let pixels = Pixels::take_with_sides(asset.files, &mut rest)?;
+            push_numbered(
+                &mut pictures,
+                pixels.coloured(palette.clone(), transparency),
+            )?;
+        }
+    }
+    Ok(pictures)
 }
 
 #[cfg(test)]
 mod tests {
     use super::super::testing::*;
-    use crate::samples::quake_assets::{hidden, shown, sprite};
+    use crate::samples::quake_assets::{hidden, mdl, shown, sprite};
     use crate::{fuzzing, mutation};
 
     #[test]
@@ -108,6 +91,15 @@ mod tests {
         for (mode, pixels) in cases {
             let expected = [0, 1, 2].map(|at| (format!("{at}.png"), pixels[at].to_vec()));
             assert_eq!(pictures("a.spr", &sprite(mode)), expected);
+        }
+    }
+
+    #[test]
+    fn the_signature_decides_between_a_sprite_and_a_model() {
+        for (bytes, count) in [(sprite(None), 3), (sprite(Some(3)), 3), (mdl(0), 2)] {
+            for name in ["a.spr", "a.mdl", "a.md2", "a.bsp"] {
+                assert_eq!(pictures(name, &bytes).len(), count);
+            }
         }
     }
 

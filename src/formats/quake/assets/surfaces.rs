@@ -7,8 +7,9 @@ use crate::base::error::Result;
 use crate::base::limits;
 use crate::base::memory::{self, Reservation};
 use crate::formats::converter::Plan;
-use crate::formats::view::{self, PngView};
+use crate::formats::view::{self, ModelImage, Picture, PngView};
 use crate::media::{Alpha, Material, Mesh, Primitive};
+use crate::tree::Id;
 
 /// What each triangle takes in the GLB: three times a position and a texture point.
 const TRIANGLE_BYTES: u64 = 3 * (12 + 8);
@@ -27,18 +28,34 @@ pub struct Skin {
     pub name: String,
     pub sides: [u32; 2],
     /// `None` for a plain material.
-    pub image: Option<(PngView, Alpha)>,
+    pub image: Option<SkinImage>,
+}
+
+pub struct SkinImage {
+    pub image: ModelImage,
+    pub alpha: Alpha,
+    /// The file that it is, if other skins may use the same. A GLB holds each file once.
+    pub file: Option<Id>,
+}
+
+impl SkinImage {
+    pub fn new(alpha: Alpha, picture: impl Picture + 'static) -> Result<Self> {
+        Ok(Self {
+            image: PngView::new(picture)?.into(),
+            alpha,
+            file: None,
+        })
+    }
 }
 
 impl Skin {
     pub fn new(name: &str, sides: [u32; 2], picture: Option<Indexed>) -> Result<Self> {
-        let mut image = None;
-        if let Some(picture) = picture {
-            let alpha = picture.transparency.alpha();
-            image = Some((PngView::new(picture)?, alpha));
-        }
-        let name = name.to_owned();
-        Ok(Self { name, sides, image })
+        let image = picture.map(|picture| SkinImage::new(picture.transparency.alpha(), picture));
+        Ok(Self {
+            name: name.to_owned(),
+            sides,
+            image: image.transpose()?,
+        })
     }
 
     pub fn missing(name: &str) -> Self {
@@ -77,9 +94,9 @@ pub struct Surfaces {
 }
 
 impl Surfaces {
-    /// Waits for memory for up to that many triangles, unless they cannot fit a view.
+    /// Reserves the conversion's memory, and refuses more triangles than a view can hold.
     pub fn with_room_for(triangles: u64) -> Result<Self> {
-        /// One here, and one in the GLB.
+        /// The triangles are held once in the surfaces, and once in the GLB.
         const COPIES: u64 = 2;
         let bytes = triangles.saturating_mul(TRIANGLE_BYTES);
         limits::check_view(bytes)?;
@@ -119,15 +136,20 @@ impl Surfaces {
         let mut meshes = Vec::new();
         let mut materials = Vec::new();
         let mut images = Vec::new();
+        let mut numbers_of_files = HashMap::new();
         for (material, surface) in self.in_order.into_iter().enumerate() {
-            let mut image = None;
-            if let Some((view, alpha)) = surface.skin.image {
-                image = Some((images.len(), alpha));
-                images.push(view);
-            }
+            let image = surface.skin.image.map(|SkinImage { image, alpha, file }| {
+                let next = images.len();
+                let number =
+                    file.map_or(next, |file| *numbers_of_files.entry(file).or_insert(next));
+                if number == next {
+                    images.push(image);
+                }
+                (number, alpha)
+            });
             materials.push(Material {
                 name: surface.skin.name.clone(),
-                // So that an editor can look into a map from outside.
+                // One-sided faces let an editor look into a map from outside.
                 is_two_sided: false,
                 image,
             });
@@ -146,7 +168,7 @@ impl Surfaces {
     }
 }
 
-/// The vertices of one pose of a `.mdl` or `.md2`, each three bytes on a grid and one of normal.
+/// Unpacks a pose of a `.mdl` or `.md2`. A vertex is three bytes on a grid, and one for its normal.
 pub fn unpack_pose(packed: &[u8], scale: [f32; 3], origin: [f32; 3]) -> Vec<[f32; 3]> {
     let unpack = |vertex: &[u8; 4]| {
         [0, 1, 2].map(|axis| f32::from(vertex[axis]) * scale[axis] + origin[axis])

@@ -1,18 +1,16 @@
 //! `.wad` files, which are tables of named pictures and textures.
 
-use super::fields;
-use super::indexed::{Indexed, Pixels, Transparency};
-use super::palette::{Game, Palette};
-use super::texture::{self, Flavour};
-use super::{Asset, add_picture};
+use super::asset::{Asset, padded_name};
+use super::indexed::{Indexed, Pictures, Pixels, Transparency};
+use super::palette::Game;
+use super::texture::Engine;
+use super::{lmp, texture};
 use crate::base::cursor::Cursor;
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::formats::FileRange;
 use crate::formats::converter::Plan;
 
-pub const QUAKE: &[u8] = b"WAD2";
-const HALF_LIFE: &[u8] = b"WAD3";
 const ENTRY: u64 = 32;
 
 const SPRAY: u8 = 0x40;
@@ -22,6 +20,8 @@ const QUAKE_TEXTURE: u8 = 0x44;
 /// The console's font is filed as a texture, but is bare pixels.
 const FONT: &str = "CONCHARS";
 const FONT_SIDE: u32 = 128;
+/// Nothing but this name tells Half-Life's decals from its textures.
+const DECALS: &str = "decals.wad";
 
 struct Lump {
     offset: u32,
@@ -31,30 +31,31 @@ struct Lump {
     name: String,
 }
 
-pub fn plan(asset: &Asset) -> Result<Plan> {
-    let files = asset.files;
-    let mut plan = Plan::default();
-    let flavour = if asset.content.starts_with(files, QUAKE)? {
-        Flavour::Quake
-    } else if asset.content.starts_with(files, HALF_LIFE)? {
-        Flavour::HalfLife
-    } else {
-        return Ok(plan);
-    };
-    let [count, offset] = asset.content.u32s(files, 4)?;
+pub fn engine(signature: &[u8]) -> Option<Engine> {
+    match signature.get(..4)? {
+        b"WAD2" => Some(Engine::Quake),
+        b"WAD3" => Some(Engine::HalfLife),
+        _ => None,
+    }
+}
+
+/// A damaged lump costs only its own picture, and is noted in `plan`.
+pub fn read(asset: &Asset, engine: Engine, plan: &mut Plan) -> Result<Pictures> {
+    let [count, offset] = asset.u32s(4)?;
     let table = asset
         .content
         .part(offset.into(), u64::from(count) * ENTRY)?;
     limits::check_pictures(count.into())?;
-    let table = table.read(files)?;
+    let table = table.read(asset.files)?;
+    let mut pictures = Pictures::new();
     for lump in Cursor::new(&table, "the table").repeat(count, Lump::parse)? {
-        let picture = lump.picture(asset, flavour);
+        let picture = lump.picture(asset, engine);
         let picture = picture.map_err(|error| error.about(&lump.name));
         if let Some(picture) = plan.tolerate(picture)?.flatten() {
-            add_picture(&mut plan, &lump.name, picture)?;
+            pictures.push((lump.name, picture));
         }
     }
-    Ok(plan)
+    Ok(pictures)
 }
 
 impl Lump {
@@ -66,33 +67,32 @@ impl Lump {
             size,
             kind,
             is_compressed: compression != 0,
-            name: fields::name(table, 16)?,
+            name: padded_name(table, 16)?,
         })
     }
 
-    fn picture(&self, asset: &Asset, flavour: Flavour) -> Result<Option<Indexed>> {
+    fn picture(&self, asset: &Asset, engine: Engine) -> Result<Option<Indexed>> {
         let content = || asset.content.part(self.offset.into(), self.size.into());
         let is_font = self.name.eq_ignore_ascii_case(FONT) && self.size == FONT_SIDE * FONT_SIDE;
-        match (flavour, self.kind) {
+        match (engine, self.kind) {
             _ if self.is_compressed => Ok(None),
-            (_, PICTURE) => plain_picture(asset, content()?, flavour),
-            (Flavour::Quake, QUAKE_TEXTURE) if is_font => font(asset, content()?),
-            (Flavour::Quake, QUAKE_TEXTURE) | (Flavour::HalfLife, HALF_LIFE_TEXTURE | SPRAY) => {
-                Ok(texture::read(asset, content()?, flavour)?.picture)
-            }
+            (_, PICTURE) => lmp::read(asset, content()?, engine),
+            (Engine::Quake, QUAKE_TEXTURE) if is_font => font(asset, content()?),
+            (Engine::Quake, QUAKE_TEXTURE) => Ok(texture::read(asset, content()?, engine)?.picture),
+            (Engine::HalfLife, HALF_LIFE_TEXTURE | SPRAY) => half_life_texture(asset, content()?),
             _ => Ok(None),
         }
     }
 }
 
-fn plain_picture(asset: &Asset, mut lump: FileRange, flavour: Flavour) -> Result<Option<Indexed>> {
-    let files = asset.files;
-    let pixels = Pixels::take_with_sides(files, &mut lump)?;
-    let palette = match flavour {
-        Flavour::Quake => asset.palette(Game::Quake)?,
-        Flavour::HalfLife => Some(Palette::take_counted(files, &mut lump)?),
-    };
-    Ok(palette.map(|palette| pixels.coloured(palette, Transparency::LAST_INDEX)))
+fn half_life_texture(asset: &Asset, lump: FileRange) -> Result<Option<Indexed>> {
+    let mut picture = texture::read(asset, lump, Engine::HalfLife)?.picture;
+    if let Some(decal) = &mut picture
+        && asset.name().eq_ignore_ascii_case(DECALS)
+    {
+        decal.transparency = Transparency::Decal;
+    }
+    Ok(picture)
 }
 
 fn font(asset: &Asset, mut lump: FileRange) -> Result<Option<Indexed>> {
@@ -104,7 +104,7 @@ fn font(asset: &Asset, mut lump: FileRange) -> Result<Option<Indexed>> {
 #[cfg(test)]
 mod tests {
     use super::super::testing::*;
-    use super::*;
+    use super::{HALF_LIFE_TEXTURE, PICTURE, QUAKE_TEXTURE, SPRAY};
     use crate::samples::quake_assets::{counted_palette, hidden, lmp, shown, texture, wad};
     use crate::{fuzzing, mutation};
 
@@ -147,6 +147,19 @@ mod tests {
             ("{logo.png".into(), shown(3).repeat(64)),
         ];
         assert_eq!(pictures("a.wad", &half_life()), expected);
+    }
+
+    #[test]
+    fn a_decals_index_is_its_alpha_unless_its_last_colour_is_blue() {
+        let first_pixel = |name, last_colour: [u8; 3]| {
+            let mut lump = [texture("{a", 7), counted_palette(256)].concat();
+            lump.splice(lump.len() - 3.., last_colour);
+            let file = wad("WAD3", &[("{a", HALF_LIFE_TEXTURE, lump)]);
+            pictures(name, &file)[0].1[..4].to_vec()
+        };
+        assert_eq!(first_pixel("valve/DECALS.wad", [1, 2, 3]), [1, 2, 3, 7]);
+        assert_eq!(first_pixel("decals.wad", [0, 0, 255]), shown(7));
+        assert_eq!(first_pixel("fence.wad", [1, 2, 3]), shown(7));
     }
 
     #[test]

@@ -1,100 +1,56 @@
 //! Quake II's `.wal` textures.
 
+use super::asset::Asset;
 use super::indexed::{Indexed, Pixels, Transparency};
 use super::palette::Game;
-use super::{Asset, no_picture, png_plan};
 use crate::base::error::{Result, fail};
-use crate::formats::converter::Plan;
-use crate::formats::view::Picture;
-use crate::formats::{FileRange, Files};
 use crate::media::Image;
 
 const HEADER: u32 = 100;
-/// Where the width, the height and the offsets of the levels are.
-const GEOMETRY: usize = 32;
-const LEVELS: usize = 4;
+/// Where the header has the width, the height and the offsets of the four levels.
+const LAYOUT: usize = 32;
 
-pub fn plan(asset: &Asset) -> Result<Plan> {
-    png_plan(coloured(asset, pixels(asset.files, asset.content)?)?)
-}
-
-/// The largest level.
-pub fn pixels(files: &dyn Files, content: FileRange) -> Result<Pixels> {
-    let [width, height, offset] = content.u32s(files, GEOMETRY as u64)?;
-    if offset < HEADER {
-        fail!(Damaged, "the texture's pixels start inside its header");
-    }
-    Pixels::take(&mut content.after(offset.into())?, width, height)
+pub fn pixels(asset: &Asset) -> Result<Pixels> {
+    Pixels::of_texture(asset.content, HEADER, asset.u32s(LAYOUT as u64)?)
 }
 
 /// `None` if the palette is missing.
-pub fn coloured(asset: &Asset, pixels: Pixels) -> Result<Option<Indexed>> {
+pub fn open(asset: &Asset) -> Result<Option<Indexed>> {
+    let pixels = pixels(asset)?;
     let palette = asset.palette(Game::Quake2)?;
     Ok(palette.map(|palette| pixels.coloured(palette, Transparency::LAST_INDEX)))
 }
 
-pub fn take_back(asset: &Asset, edited: &Image) -> Result<Option<Vec<u8>>> {
-    let files = asset.files;
-    let picture = coloured(asset, pixels(files, asset.content)?)?.ok_or_else(no_picture)?;
-    let Some(indices) = picture.changed_indices(files, edited)? else {
+/// The file with an edited copy of its `picture`, or `None` if no pixel changes.
+pub fn take_back(asset: &Asset, picture: &Indexed, edited: &Image) -> Result<Option<Vec<u8>>> {
+    let Some(indices) = picture.changed_indices(asset.files, edited)? else {
         return Ok(None);
     };
-    let table = picture.colour_table(files)?;
-    let largest = table.image(edited.width, edited.height, &indices);
-    let mut levels = vec![indices];
-    for mip in largest.smaller_levels().take(LEVELS - 1) {
-        levels.push(table.indices(&mip));
-    }
-    if (edited.width, edited.height) == (picture.width(), picture.height()) {
-        overwrite_levels(files, asset.content, edited, &levels).map(Some)
-    } else {
-        lay_out_anew(files, asset.content, edited, &levels).map(Some)
-    }
-}
-
-/// Changes nothing but pixels. Some tools leave out the smaller levels, and so does this then.
-fn overwrite_levels(
-    files: &dyn Files,
-    content: FileRange,
-    edited: &Image,
-    levels: &[Vec<u8>],
-) -> Result<Vec<u8>> {
-    let offsets: [u32; LEVELS] = content.u32s(files, GEOMETRY as u64 + 8)?;
-    let mut file = content.read(files)?.to_vec();
-    let mut end = HEADER as usize;
-    for (number, level) in levels.iter().enumerate() {
-        let start = offsets[number] as usize;
-        let is_stored = start >= end && edited.width.min(edited.height) >> number > 0;
-        if is_stored && let Some(place) = file.get_mut(start..start + level.len()) {
-            place.copy_from_slice(level);
-            end = start + level.len();
-        }
-    }
-    Ok(file)
-}
-
-fn lay_out_anew(
-    files: &dyn Files,
-    content: FileRange,
-    edited: &Image,
-    levels: &[Vec<u8>],
-) -> Result<Vec<u8>> {
+    let mut file = asset.content.read(asset.files)?.to_vec();
     let Image { width, height, .. } = *edited;
+    if (width, height) == (picture.pixels.width, picture.pixels.height) {
+        picture.overwrite(asset.files, &indices, &mut file)?;
+        return Ok(Some(file));
+    }
     if width % 8 != 0 || height % 8 != 0 {
         fail!(
             Unsupported,
-            "the picture is {width} by {height}, and the sides of a .wal must be multiples of 8"
+            "the picture is {width} by {height}, and the sides of a .wal must be multiples of 8, \
+             such as {} by {}",
+            width.next_multiple_of(8),
+            height.next_multiple_of(8)
         );
     }
-    let mut file = content.part(0, HEADER.into())?.read(files)?.to_vec();
-    let mut geometry = vec![width, height];
-    for level in levels {
-        geometry.push(file.len() as u32);
+    file.truncate(HEADER as usize);
+    let mips = picture.make_mips(asset.files, width, &indices)?;
+    let mut layout = vec![width, height];
+    for level in std::iter::once(indices).chain(mips) {
+        layout.push(file.len() as u32);
         file.extend(level);
     }
-    let geometry: Vec<u8> = geometry.into_iter().flat_map(u32::to_le_bytes).collect();
-    file[GEOMETRY..][..geometry.len()].copy_from_slice(&geometry);
-    Ok(file)
+    let layout: Vec<u8> = layout.into_iter().flat_map(u32::to_le_bytes).collect();
+    file[LAYOUT..][..layout.len()].copy_from_slice(&layout);
+    Ok(Some(file))
 }
 
 #[cfg(test)]

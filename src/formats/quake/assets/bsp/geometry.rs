@@ -1,4 +1,7 @@
-//! The faces of a map, which reach their corners through lists of steps, edges and vertices.
+//! The faces of a map.
+//!
+//! A face is a run of surfedges. A surfedge is the number of an edge, which is negative if the face
+//! goes along that edge backwards, and an edge is two vertices. Each surfedge starts at one corner.
 
 use bytes::Bytes;
 
@@ -12,19 +15,19 @@ pub struct Geometry {
     pub mappings: Bytes,
     pub faces: Bytes,
     pub edges: Bytes,
-    pub steps: Bytes,
+    pub surfedges: Bytes,
     pub mapping_size: u64,
-    /// Whether numbers that once had 16 bits have 32.
+    /// Whether the numbers in faces and edges have 32 bits, and not 16.
     pub is_wide: bool,
 }
 
 pub struct Face {
-    first_step: u32,
+    first_surfedge: u32,
     pub corners: u32,
     pub mapping: u32,
 }
 
-/// How a texture lies on a face.
+/// How a texture lies on a face, which the engines call its texinfo.
 pub struct Mapping<'a> {
     /// A direction and an offset, for `s` and for `t`.
     axes: [[f32; 4]; 2],
@@ -52,10 +55,10 @@ impl Geometry {
     }
 
     pub fn corners(&self, face: &Face, mapping: &Mapping) -> Result<Vec<Corner>> {
-        let steps = Cursor::new(&self.steps, "the map's list of steps");
-        let mut steps = steps.ahead(4 * u64::from(face.first_step))?;
-        steps.repeat(face.corners, |steps| {
-            let position = self.start_of_step(steps.i32()?)?;
+        let surfedges = Cursor::new(&self.surfedges, "the map's list of surfedges");
+        let mut surfedges = surfedges.ahead(4 * u64::from(face.first_surfedge))?;
+        surfedges.repeat(face.corners, |surfedges| {
+            let position = self.start_of_surfedge(surfedges.i32()?)?;
             let st = mapping.axes.map(|axis| project(position, axis));
             Ok(Corner { position, st })
         })
@@ -66,19 +69,23 @@ impl Geometry {
         let _plane = self.number(&mut record)?;
         let _side = self.number(&mut record)?;
         Ok(Face {
-            first_step: record.u32()?,
+            first_surfedge: record.u32()?,
             corners: self.number(&mut record)?,
             mapping: self.number(&mut record)?,
         })
     }
 
-    /// A step goes along an edge, and backwards if it is negative.
-    fn start_of_step(&self, step: i32) -> Result<[f32; 3]> {
+    fn start_of_surfedge(&self, surfedge: i32) -> Result<[f32; 3]> {
         let size = if self.is_wide { 8 } else { 4 };
-        let mut edge = record(&self.edges, step.unsigned_abs(), size, "the map's edges")?;
+        let mut edge = record(
+            &self.edges,
+            surfedge.unsigned_abs(),
+            size,
+            "the map's edges",
+        )?;
         let first = self.number(&mut edge)?;
         let second = self.number(&mut edge)?;
-        let vertex = if step < 0 { second } else { first };
+        let vertex = if surfedge < 0 { second } else { first };
         record(&self.vertices, vertex, 12, "the map's vertices")?.vector()
     }
 

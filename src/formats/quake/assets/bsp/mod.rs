@@ -1,57 +1,46 @@
-//! `.bsp` maps: every face where it is stored, doors and triggers too, and the textures inside.
+//! `.bsp` maps up to Quake II, with their textures. Doors and triggers stay where they are stored.
 
 mod geometry;
 
 use std::collections::HashMap;
 
-use super::fields;
+use super::asset::{Asset, padded_name, unless_damaged};
+use super::indexed::Pictures;
 use super::surfaces::{Skin, Surface, Surfaces};
-use super::texture::{self, Flavour, Texture};
-use super::{Asset, add_picture, unless_damaged, wal};
+use super::texture::{self, Engine, Texture};
+use super::wal;
 use crate::base::cursor::Cursor;
 use crate::base::error::Result;
 use crate::base::{limits, names};
+use crate::formats::FileRange;
 use crate::formats::converter::Plan;
-use crate::formats::{FileRange, Files};
 use geometry::Geometry;
 
-pub const QUAKE: &[u8] = &29_u32.to_le_bytes();
-pub const BSP2: &[u8] = b"BSP2";
 const TEXTURES_LUMP: u64 = 2;
+/// The offset of a texture that the map's compiler did not find.
 const ABSENT: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
-struct Version {
-    signature: &'static [u8],
-    /// The kind of textures inside. Quake II has none, and keeps them in files.
-    flavour: Option<Flavour>,
+pub struct MapVersion {
+    /// Where the table of lumps starts.
+    table: u64,
+    /// Whose textures are inside. Quake II's maps have none, and name `.wal` files.
+    pub textures: Option<Engine>,
     is_wide: bool,
 }
 
-const VERSIONS: [Version; 5] = [
-    Version::new(QUAKE, Some(Flavour::Quake), false),
-    Version::new(BSP2, Some(Flavour::Quake), true),
-    Version::new(&30_u32.to_le_bytes(), Some(Flavour::HalfLife), false),
-    Version::new(b"IBSP\x26\0\0\0", None, false),
-    Version::new(b"QBSP\x26\0\0\0", None, true),
-];
-
-pub fn plan(asset: &Asset) -> Result<Plan> {
-    let files = asset.files;
-    let mut plan = Plan::default();
-    let Some(version) = Version::of(files, asset.content)? else {
-        return Ok(plan);
-    };
-    let geometry = version.geometry(files, asset.content)?;
+/// Adds the GLB to `plan`, and gives the textures.
+pub fn read(asset: &Asset, version: MapVersion, plan: &mut Plan) -> Result<Pictures> {
+    let geometry = version.geometry(asset)?;
     let mut faces = geometry.faces()?;
     faces.retain(|face| face.corners >= 3);
     let triangles = faces.iter().map(|face| u64::from(face.corners - 2));
     let mut surfaces = Surfaces::with_room_for(triangles.sum())?;
 
-    let mut textures = match version.flavour {
-        Some(flavour) => {
-            let lump = version.lump(files, asset.content, TEXTURES_LUMP)?;
-            Textures::Inside(read_textures(asset, lump, flavour, &mut plan)?)
+    let mut textures = match version.textures {
+        Some(engine) => {
+            let lump = version.lump(asset, TEXTURES_LUMP)?;
+            Textures::Inside(read_textures(asset, lump, engine, plan)?)
         }
         None => Textures::InFiles(HashMap::new()),
     };
@@ -63,50 +52,61 @@ pub fn plan(asset: &Asset) -> Result<Plan> {
             surface.add([corners[0], b, c]);
         }
     }
-    surfaces.finish(&mut plan)?;
-    Ok(plan)
+    surfaces.finish(plan)?;
+
+    let Textures::Inside(textures) = textures else {
+        return Ok(Pictures::new());
+    };
+    let named_picture = |texture: Texture| Some((texture.name, texture.picture?));
+    Ok(textures
+        .into_iter()
+        .flatten()
+        .filter_map(named_picture)
+        .collect())
 }
 
-impl Version {
-    const fn new(signature: &'static [u8], flavour: Option<Flavour>, is_wide: bool) -> Self {
-        Self {
-            signature,
-            flavour,
+impl MapVersion {
+    pub fn of(signature: &[u8]) -> Option<Self> {
+        let (table, textures, is_wide) = match signature {
+            [29, 0, 0, 0, ..] => (4, Some(Engine::Quake), false),
+            [b'B', b'S', b'P', b'2', ..] => (4, Some(Engine::Quake), true),
+            [30, 0, 0, 0, ..] => (4, Some(Engine::HalfLife), false),
+            b"IBSP\x26\0\0\0" => (8, None, false),
+            b"QBSP\x26\0\0\0" => (8, None, true),
+            _ => return None,
+        };
+        Some(Self {
+            table,
+            textures,
             is_wide,
-        }
+        })
     }
 
-    fn of(files: &dyn Files, content: FileRange) -> Result<Option<Self>> {
-        let head = content.head(files, 8)?;
-        let mut versions = VERSIONS.into_iter();
-        Ok(versions.find(|version| head.starts_with(version.signature)))
+    fn lump(self, asset: &Asset, number: u64) -> Result<FileRange> {
+        let [offset, len] = asset.u32s(self.table + 8 * number)?;
+        asset.content.part(offset.into(), len.into())
     }
 
-    fn lump(&self, files: &dyn Files, content: FileRange, number: u64) -> Result<FileRange> {
-        let [offset, len] = content.u32s(files, self.signature.len() as u64 + 8 * number)?;
-        content.part(offset.into(), len.into())
-    }
-
-    /// Light and visibility are most of a large map, and do not count towards the limit.
-    fn geometry(&self, files: &dyn Files, content: FileRange) -> Result<Geometry> {
+    /// Only these lumps count towards the limit, since light and visibility are most of a large map.
+    fn geometry(self, asset: &Asset) -> Result<Geometry> {
         // Quake II has no lump of textures, so each later lump has a number that is one lower.
-        let (lower_by, mapping_size) = match self.flavour {
+        let (lower_by, mapping_size) = match self.textures {
             Some(_) => (0, 40),
             None => (1, 76),
         };
         let mut total = 0;
         let mut read = |number: u64| {
-            let lump = self.lump(files, content, number - lower_by)?;
+            let lump = self.lump(asset, number - lower_by)?;
             total += lump.size;
             limits::check_model(total)?;
-            lump.read(files)
+            lump.read(asset.files)
         };
         Ok(Geometry {
             vertices: read(3)?,
             mappings: read(6)?,
             faces: read(7)?,
             edges: read(12)?,
-            steps: read(13)?,
+            surfedges: read(13)?,
             mapping_size,
             is_wide: self.is_wide,
         })
@@ -114,9 +114,9 @@ impl Version {
 }
 
 enum Textures {
-    /// `None` for one that is absent or damaged.
+    /// The textures by number, with `None` for one that is absent or damaged.
     Inside(Vec<Option<Texture>>),
-    /// A number for each name that has been met, folded.
+    /// The numbers that were given to the names met so far, whose case is folded.
     InFiles(HashMap<String, usize>),
 }
 
@@ -138,7 +138,7 @@ impl Textures {
             }
             Self::InFiles(numbers) => {
                 let _flags_and_light = reference.take(8)?;
-                let name = fields::name(&mut reference, 32)?;
+                let name = padded_name(&mut reference, 32)?;
                 let next = numbers.len();
                 let number = *numbers.entry(names::fold(&name).collect()).or_insert(next);
                 surfaces.of(number, || skin_from_file(asset, &name))
@@ -147,56 +147,49 @@ impl Textures {
     }
 }
 
-/// Also adds their pictures to the plan.
+/// A damaged texture costs only its own picture, and is noted in `plan`.
 fn read_textures(
     asset: &Asset,
     lump: FileRange,
-    flavour: Flavour,
+    engine: Engine,
     plan: &mut Plan,
 ) -> Result<Vec<Option<Texture>>> {
-    let files = asset.files;
     let mut textures = Vec::new();
     if lump.size == 0 {
         return Ok(textures);
     }
-    let [count] = lump.u32s(files, 0)?;
-    let offsets = fields::records(files, lump, 4, count, 4)?;
+    let [count] = lump.u32s(asset.files, 0)?;
+    let offsets = lump.part(4, 4 * u64::from(count))?;
     limits::check_pictures(count.into())?;
+    let offsets = offsets.read(asset.files)?;
     for offset in Cursor::new(&offsets, "the map").repeat(count, Cursor::u32)? {
-        let mut texture = None;
-        if offset != ABSENT {
-            let range = lump.after(offset.into());
-            let read = range.and_then(|range| texture::read(asset, range, flavour));
-            let number = textures.len();
-            texture =
-                plan.tolerate(read.map_err(|error| error.about(format!("texture {number}"))))?;
+        if offset == ABSENT {
+            textures.push(None);
+            continue;
         }
-        if let Some(texture) = &texture
-            && let Some(picture) = &texture.picture
-        {
-            add_picture(plan, &texture.name, picture.clone())?;
-        }
-        textures.push(texture);
+        let range = lump.after(offset.into());
+        let texture = range.and_then(|range| texture::read(asset, range, engine));
+        let texture = texture.map_err(|error| error.about(format!("texture {}", textures.len())));
+        textures.push(plan.tolerate(texture)?);
     }
     Ok(textures)
 }
 
 fn skin_inside(texture: &Texture) -> Result<Skin> {
-    let sides = [texture.width, texture.height];
-    if sides.contains(&0) {
+    if texture.sides.contains(&0) {
         return Ok(Skin::missing(&texture.name));
     }
-    Skin::new(&texture.name, sides, texture.picture.clone())
+    Skin::new(&texture.name, texture.sides, texture.picture.clone())
 }
 
 fn skin_from_file(asset: &Asset, name: &str) -> Result<Skin> {
-    let file = asset.find(&format!("textures/{name}.wal"));
-    let Some(pixels) = unless_damaged(file.map(|file| wal::pixels(asset.files, file)).transpose())?
-    else {
-        return Ok(Skin::missing(name));
-    };
-    let sides = [pixels.width, pixels.height];
-    Skin::new(name, sides, unless_damaged(wal::coloured(asset, pixels))?)
+    if let Some(file) = asset.find(&format!("textures/{name}.wal"))
+        && let Some(pixels) = unless_damaged(wal::pixels(&file).map(Some))?
+    {
+        let picture = unless_damaged(wal::open(&file))?;
+        return Skin::new(name, [pixels.width, pixels.height], picture);
+    }
+    Ok(Skin::missing(name))
 }
 
 #[cfg(test)]
@@ -232,7 +225,7 @@ mod tests {
 
     #[test]
     fn maps_of_other_engines_have_no_view() {
-        for signature in [b"IBSP\x2e\0\0\0", b"VBSP\x14\0\0\0"] {
+        for signature in [b"IBSP\x2f\0\0\0", b"VBSP\x14\0\0\0"] {
             assert_eq!(views(&[("a.bsp", &bsp(signature))]).unwrap(), []);
         }
     }

@@ -5,10 +5,10 @@ use crate::base::error::{Result, fail};
 
 pub const RECORD: u64 = 112;
 
-/// A turn and a move, from a bone's own space to the model's.
+/// The rotation and the translation from a bone's own space to the model's.
 #[derive(Clone, Copy)]
 pub struct Bone {
-    /// Where it takes the X, Y and Z axes.
+    /// The bone's X, Y and Z axes in the model's space.
     axes: [[f64; 3]; 3],
     origin: [f64; 3],
 }
@@ -25,7 +25,7 @@ pub fn parse(records: &[u8]) -> Result<Vec<Bone>> {
         let axes = unit_axes.map(|axis| turn(axis, angles));
         let bone = match bones.get(parent as usize) {
             Some(parent) => Bone {
-                axes: axes.map(|axis| parent.direct(axis)),
+                axes: axes.map(|axis| parent.rotate(axis)),
                 origin: parent.place(origin),
             },
             None if parent == -1 => Bone { axes, origin },
@@ -38,17 +38,17 @@ pub fn parse(records: &[u8]) -> Result<Vec<Bone>> {
 
 impl Bone {
     pub fn place(&self, point: [f64; 3]) -> [f64; 3] {
-        let turned = self.direct(point);
+        let turned = self.rotate(point);
         [0, 1, 2].map(|axis| turned[axis] + self.origin[axis])
     }
 
-    fn direct(&self, [x, y, z]: [f64; 3]) -> [f64; 3] {
+    fn rotate(&self, [x, y, z]: [f64; 3]) -> [f64; 3] {
         let [along_x, along_y, along_z] = self.axes;
         [0, 1, 2].map(|axis| x * along_x[axis] + y * along_y[axis] + z * along_z[axis])
     }
 }
 
-/// About X, then Y, then Z.
+/// Turns a vector about X, then Y, then Z.
 fn turn([x, y, z]: [f64; 3], [about_x, about_y, about_z]: [f64; 3]) -> [f64; 3] {
     let in_plane = |a: f64, b: f64, angle: f64| {
         let (sin, cos) = angle.sin_cos();

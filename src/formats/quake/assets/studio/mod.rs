@@ -4,21 +4,20 @@ mod bones;
 
 use bytes::Bytes;
 
-use super::fields;
-use super::indexed::{Indexed, Pixels, Transparency};
+use super::asset::{Asset, padded_name, unless_damaged};
+use super::indexed::{Indexed, Pictures, Pixels, Transparency};
 use super::palette::{PALETTE_BYTES, Palette};
 use super::surfaces::{Corner, Skin, Surfaces};
-use super::{Asset, add_picture, unless_damaged};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::base::limits;
+use crate::formats::FileRange;
 use crate::formats::converter::Plan;
 use crate::formats::view::Picture;
-use crate::formats::{FileRange, Files};
 use crate::media::glb::vertex;
 use bones::Bone;
 
-const SIGNATURE: &[u8] = b"IDST\x0a\0\0\0";
+pub const SIGNATURE: &[u8] = b"IDST\x0a\0\0\0";
 
 // Where the header has the count and the offset of each list.
 const BONES: u64 = 140;
@@ -32,87 +31,70 @@ const MESH: u64 = 20;
 const CORNER: u64 = 8;
 const HAS_HOLES: u32 = 0x40;
 
-pub fn plan(asset: &Asset) -> Result<Plan> {
-    let files = asset.files;
-    let mut plan = Plan::default();
-    let content = asset.content;
-    let Some(mut textures) = Textures::read(files, content)? else {
-        return Ok(plan);
-    };
-    for (name, picture) in &textures.pictures {
-        add_picture(&mut plan, name, picture.clone())?;
-    }
-    if textures.pictures.is_empty() {
-        textures = Textures::of_companion(asset)?.unwrap_or_default();
+/// Adds the GLB to `plan`, and gives the textures that the file itself has.
+pub fn read(asset: &Asset, plan: &mut Plan) -> Result<Pictures> {
+    let mut textures = Textures::read(asset)?;
+    let own_pictures = textures.pictures.clone();
+    if own_pictures.is_empty() {
+        textures = unless_damaged(Textures::of_companion(asset))?.unwrap_or_default();
     }
 
-    let [count, offset] = content.u32s(files, BONES)?;
+    let [count, offset] = asset.u32s(BONES)?;
     let mut model = Model {
-        files,
-        content,
-        bones: bones::parse(&fields::records(
-            files,
-            content,
-            offset,
-            count,
-            bones::RECORD,
-        )?)?,
+        asset,
+        bones: bones::parse(&asset.records(offset, count, bones::RECORD)?)?,
         textures,
-        surfaces: Surfaces::with_room_for(content.size / CORNER)?,
-        unread: content.size,
+        surfaces: Surfaces::with_room_for(asset.content.size / CORNER)?,
+        unread: asset.content.size,
     };
-    let [count, offset] = content.u32s(files, BODY_PARTS)?;
-    let body_parts = fields::records(files, content, offset, count, BODY_PART)?;
+    let [count, offset] = asset.u32s(BODY_PARTS)?;
+    let body_parts = asset.records(offset, count, BODY_PART)?;
     for body_part in body_parts.chunks(BODY_PART as usize) {
         let mut body_part = Cursor::new(body_part, "the model").ahead(64)?;
         let [variants, _base, first_variant] = body_part.u32s()?;
         if variants > 0 {
-            model.add_variant(content.after(first_variant.into())?)?;
+            model.add_variant(first_variant.into())?;
         }
     }
-    model.surfaces.finish(&mut plan)?;
-    Ok(plan)
+    model.surfaces.finish(plan)?;
+    Ok(own_pictures)
 }
 
 #[derive(Default)]
 struct Textures {
-    pictures: Vec<(String, Indexed)>,
-    /// Meshes name their texture by a place in this.
+    pictures: Pictures,
+    /// A skin is a list of texture numbers, and a mesh names a place in that list.
     first_skin: Vec<u16>,
 }
 
 impl Textures {
-    /// `None` if the file is no model of this kind.
-    fn read(files: &dyn Files, content: FileRange) -> Result<Option<Self>> {
-        if !content.starts_with(files, SIGNATURE)? {
-            return Ok(None);
-        }
-        limits::check_model(content.size)?;
-        let [count, offset] = content.u32s(files, TEXTURES)?;
+    fn read(asset: &Asset) -> Result<Self> {
+        limits::check_model(asset.content.size)?;
+        let [count, offset] = asset.u32s(TEXTURES)?;
         if count == 0 {
-            return Ok(Some(Self::default()));
+            return Ok(Self::default());
         }
-        let records = fields::records(files, content, offset, count, TEXTURE)?;
+        let records = asset.records(offset, count, TEXTURE)?;
         limits::check_pictures(count.into())?;
         let mut records = Cursor::new(&records, "the model");
-        let pictures = records.repeat(count, |record| texture(content, record))?;
+        let pictures = records.repeat(count, |record| texture(asset.content, record))?;
 
-        let [len, _skins, offset] = content.u32s(files, SKIN_TABLE)?;
-        let table = fields::records(files, content, offset, len, 2)?;
+        let [len, _skins, offset] = asset.u32s(SKIN_TABLE)?;
+        let table = asset.records(offset, len, 2)?;
         let first_skin = Cursor::new(&table, "the model").repeat(len, Cursor::u16)?;
-        Ok(Some(Self {
+        Ok(Self {
             pictures,
             first_skin,
-        }))
+        })
     }
 
-    /// Those of `manT.mdl`, for `man.mdl`.
+    /// A model such as `man.mdl` may keep its textures in `manT.mdl`.
     fn of_companion(asset: &Asset) -> Result<Option<Self>> {
-        let name = asset.files.tree().name(asset.file);
+        let name = asset.name();
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
         match asset.neighbour(&format!("{stem}T.mdl")) {
-            Some(companion) => unless_damaged(Self::read(asset.files, companion)),
-            None => Ok(None),
+            Some(other) if other.signature()? == SIGNATURE => Self::read(&other).map(Some),
+            _ => Ok(None),
         }
     }
 
@@ -140,30 +122,29 @@ impl Textures {
 }
 
 fn texture(content: FileRange, record: &mut Cursor) -> Result<(String, Indexed)> {
-    let name = fields::name(record, 64)?;
+    let name = padded_name(record, 64)?;
     let [flags, width, height, offset] = record.u32s()?;
     let mut rest = content.after(offset.into())?;
     let pixels = Pixels::take(&mut rest, width, height)?;
-    let palette = Palette::Own(rest.take(PALETTE_BYTES)?);
+    let palette = Palette::InFile(rest.take(PALETTE_BYTES)?);
     let transparency = Transparency::last_index_if(flags & HAS_HOLES != 0);
     Ok((name, pixels.coloured(palette, transparency)))
 }
 
 struct Model<'a> {
-    files: &'a dyn Files,
-    content: FileRange,
+    asset: &'a Asset<'a>,
     bones: Vec<Bone>,
     textures: Textures,
     surfaces: Surfaces,
-    /// Lists that overlap could make a small file into a huge model, so no more may be read of
-    /// them than the file has.
+    /// How many more bytes of records may be read. It starts at the file's size, since lists that
+    /// overlap could otherwise make a small file into a huge model.
     unread: u64,
 }
 
 impl Model<'_> {
-    fn add_variant(&mut self, variant: FileRange) -> Result<()> {
+    fn add_variant(&mut self, offset: u64) -> Result<()> {
         let [mesh_count, meshes_at, vertex_count, bones_at, vertices_at] =
-            variant.u32s(self.files, 72)?;
+            self.asset.u32s(offset + 72)?;
         if mesh_count == 0 {
             return Ok(());
         }
@@ -216,7 +197,7 @@ impl Model<'_> {
     }
 
     fn records(&mut self, offset: u32, count: u32, size: u64) -> Result<Bytes> {
-        let records = fields::records(self.files, self.content, offset, count, size)?;
+        let records = self.asset.records(offset, count, size)?;
         let Some(unread) = self.unread.checked_sub(records.len() as u64) else {
             fail!(Damaged, "the model is damaged: its meshes overlap");
         };

@@ -19,7 +19,7 @@ pub use common::files::Files;
 #[cfg(any(test, fuzzing))]
 pub use common::files::MemoryFiles;
 pub use common::format::{Format, Standing};
-pub use common::options::ReadOptions;
+pub use common::options::{Encrypted, ReadOptions};
 pub use common::order::{Slot, names_under};
 pub use common::range::FileRange;
 #[cfg(test)]

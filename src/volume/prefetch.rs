@@ -15,13 +15,13 @@ use crate::tree::Id;
 const GAP: u64 = 64 << 10;
 
 pub(super) struct Prefetch {
-    walk: Mutex<Arc<Walk>>,
+    pass: Mutex<Arc<Pass>>,
     pool: Pool,
 }
 
 /// One pass over the dependencies, which all assets share until a download fails.
 #[derive(Default)]
-struct Walk {
+struct Pass {
     started: Mutex<HashSet<Id>>,
     has_failed: AtomicBool,
 }
@@ -29,7 +29,7 @@ struct Walk {
 impl Default for Prefetch {
     fn default() -> Self {
         Self {
-            walk: Mutex::default(),
+            pass: Mutex::default(),
             pool: Pool::new("dependencies", SIDE_BY_SIDE),
         }
     }
@@ -41,11 +41,11 @@ impl Volume {
         if !self.is_remote || !self.is_asset(file) || self.is_offline() {
             return;
         }
-        let mut walk = lock(&self.prefetch.walk);
-        if walk.has_failed.load(Relaxed) {
-            *walk = Arc::default();
+        let mut pass = lock(&self.prefetch.pass);
+        if pass.has_failed.load(Relaxed) {
+            *pass = Arc::default();
         }
-        self.start_on_asset(file, &walk);
+        self.start_on_asset(file, &pass);
     }
 
     /// Starts on files that a reader is about to ask for.
@@ -90,33 +90,33 @@ impl Volume {
         ranges
     }
 
-    fn start_on_asset(self: &Arc<Self>, asset: Id, walk: &Arc<Walk>) {
-        if lock(&walk.started).insert(asset) {
+    fn start_on_asset(self: &Arc<Self>, asset: Id, pass: &Arc<Pass>) {
+        if lock(&pass.started).insert(asset) {
             let volume = Arc::clone(self);
-            let walk = Arc::clone(walk);
+            let pass = Arc::clone(pass);
             self.prefetch
                 .pool
-                .run(move || volume.download_asset(asset, &walk));
+                .run(move || volume.download_asset(asset, &pass));
         }
     }
 
-    fn download_asset(self: &Arc<Self>, asset: Id, walk: &Arc<Walk>) {
+    fn download_asset(self: &Arc<Self>, asset: Id, pass: &Arc<Pass>) {
         // Whatever hides the parts hides the needs too, and is reported below.
         let mut files = in_background(|| self.parts_of(asset)).unwrap_or_default();
         files.push(asset);
         for (remote, range) in self.remote_ranges(files.into_iter()) {
-            let walk = Arc::clone(walk);
-            remote.fetch_behind(range, move || walk.has_failed.store(true, Relaxed));
+            let pass = Arc::clone(pass);
+            remote.fetch_behind(range, move || pass.has_failed.store(true, Relaxed));
         }
         match in_background(|| self.needs(asset)) {
             Ok(needs) => {
                 for needed in needs.iter().filter_map(|need| need.asset) {
-                    self.start_on_asset(needed, walk);
+                    self.start_on_asset(needed, pass);
                 }
             }
             Err(error) => {
                 log::info!("{error}; its dependencies are not downloaded ahead");
-                walk.has_failed.fetch_or(!error.is_permanent(), Relaxed);
+                pass.has_failed.fetch_or(!error.is_permanent(), Relaxed);
             }
         }
     }

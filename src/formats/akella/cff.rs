@@ -1,6 +1,6 @@
 //! Akella's `.cff` models, the packed form that the games load.
 
-use super::model::{Model, Part, first_key, name};
+use super::model_data::{Model, Part, first_key, name};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::media::glb::vertex;

@@ -1,6 +1,6 @@
 //! Akella's `.clf` models, the exporter's intermediate form.
 
-use super::model::{Model, Part, first_key, name};
+use super::model_data::{Model, Part, first_key, name};
 use crate::base::cursor::Cursor;
 use crate::base::error::Result;
 use crate::media::glb::vertex;

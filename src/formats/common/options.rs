@@ -24,6 +24,13 @@ pub struct ReadOptions {
     pub check_unused_parts: bool,
 }
 
+/// What in an archive needs a key.
+#[derive(Clone, Copy)]
+pub enum Encrypted {
+    Index,
+    Files,
+}
+
 impl ReadOptions {
     /// The keys that may be used only where an archive proves them right.
     pub fn doubtful_keys(&self) -> impl Iterator<Item = Key> + Clone {
@@ -38,10 +45,13 @@ impl ReadOptions {
         self.keys.iter().copied().chain(self.doubtful_keys())
     }
 
-    /// The error for when no key opens `subject`, which is "the index" or "the files".
-    pub fn no_key_for(&self, subject: &str) -> Error {
+    /// The error for when no key decrypts what is `encrypted`.
+    pub fn no_key_for(&self, encrypted: Encrypted) -> Error {
+        let (subject, verb) = match encrypted {
+            Encrypted::Index => ("the index", "is"),
+            Encrypted::Files => ("the files", "are"),
+        };
         if self.keys.is_empty() && self.shortened_keys.is_empty() {
-            let verb = if subject.ends_with('s') { "are" } else { "is" };
             return error!(
                 KeyMissing,
                 "{subject} {verb} encrypted, and no key was given"

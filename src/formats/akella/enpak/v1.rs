@@ -41,7 +41,7 @@ pub(super) fn read(
 ) -> Result<()> {
     let _zeros = header.take(16)?;
     let start_walk = || {
-        Walk::new(
+        TableScan::new(
             Records::new(source, header.position(), code_page),
             top_folders,
         )
@@ -86,7 +86,7 @@ fn relative_name<'a>(enclosing: &str, name: &'a str) -> &'a str {
 }
 
 /// Finds where the table ends. It has no end mark, and its counts are not to be trusted.
-struct Walk<'a> {
+struct TableScan<'a> {
     records: Records<'a>,
     top_folders_left: u16,
     depth: u32,
@@ -97,7 +97,7 @@ struct Walk<'a> {
     is_done: bool,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> TableScan<'a> {
     fn new(records: Records<'a>, top_folders: u16) -> Self {
         Self {
             records,

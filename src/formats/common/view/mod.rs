@@ -115,15 +115,6 @@ pub struct ModelImage {
     pub view: Box<dyn View>,
 }
 
-impl From<PngView> for ModelImage {
-    fn from(png: PngView) -> Self {
-        Self {
-            media_type: "image/png",
-            view: Box::new(png),
-        }
-    }
-}
-
 /// A model as GLB. Its materials refer to `images` by number.
 pub fn glb(
     meshes: &[Mesh],

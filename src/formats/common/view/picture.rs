@@ -7,7 +7,7 @@ use std::thread;
 
 use bytes::Bytes;
 
-use super::{Kept, View, overlap};
+use super::{Kept, ModelImage, View, overlap};
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::base::threads::{self, lock};
@@ -129,6 +129,15 @@ impl PngView {
             all.push(lock(&self.checksums)[&band]);
         }
         Ok(self.png.trailer(&all).into())
+    }
+}
+
+impl From<PngView> for ModelImage {
+    fn from(png: PngView) -> Self {
+        Self {
+            media_type: "image/png",
+            view: Box::new(png),
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use crate::archive::Contents;
 use crate::base::cursor::Cursor;
 use crate::base::error::{Error, Kind, Result, fail};
 use crate::codec::{AES_BLOCK, Cipher, Key};
-use crate::formats::ReadOptions;
+use crate::formats::{Encrypted, ReadOptions};
 
 /// More than one chunk is tried, since any one may be damaged.
 const SAMPLES: usize = 4;
@@ -48,14 +48,14 @@ pub fn unlock(
             Cipher::new(key).decrypt(index, container.index_nonce(), 0);
             Ok(())
         }
-        _ if !index.is_empty() => Err(options.no_key_for("the index")),
+        _ if !index.is_empty() => Err(options.no_key_for(Encrypted::Index)),
         _ if options.key_is_optional => Ok(()),
         Evidence::Undecodable(error) => Err(error.about("the key cannot be checked")),
         Evidence::None if !options.keys.is_empty() => fail!(
             Unsupported,
             "the key cannot be checked, since the container has no index, no hashes and nothing compressed"
         ),
-        _ => Err(options.no_key_for("the files")),
+        _ => Err(options.no_key_for(Encrypted::Files)),
     }
 }
 

@@ -9,8 +9,8 @@ use crate::archive::{Contents, EntryKind, Member, Paths, Place, Table};
 use crate::base::error::{Kind, Result, fail};
 use crate::base::text::strip_suffix;
 use crate::codec::{AES_BLOCK, Cipher, Key};
-use crate::formats::ReadOptions;
 use crate::formats::unreal::package::summary::MAGIC;
+use crate::formats::{Encrypted, ReadOptions};
 
 /// More than one member is tried, since any one may be damaged.
 const COMPRESSED_SAMPLES: usize = 8;
@@ -85,7 +85,7 @@ fn try_keys(contents: &mut Contents, paths: &Paths, options: &ReadOptions) -> Re
     let given: Vec<Key> = options.keys.iter().copied().filter(is_unjudged).collect();
     let key = match given[..] {
         [] if !options.shortened_keys.iter().any(is_unjudged) => {
-            return Err(options.no_key_for("the files"));
+            return Err(options.no_key_for(Encrypted::Files));
         }
         [] => fail!(
             WrongKey,
@@ -129,7 +129,7 @@ fn use_key_that_decodes(
             }
         }
     }
-    Err(options.no_key_for("the files"))
+    Err(options.no_key_for(Encrypted::Files))
 }
 
 /// The first few members that are stored encrypted, and whose names say what they hold.

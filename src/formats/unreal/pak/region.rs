@@ -6,7 +6,7 @@ use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::base::limits;
 use crate::codec::{AES_BLOCK, Cipher, Key, Nonce};
-use crate::formats::ReadOptions;
+use crate::formats::{Encrypted, ReadOptions};
 use crate::source::Source;
 
 /// No mount point is as long as this, but four bytes of noise nearly always say more.
@@ -103,7 +103,7 @@ impl Region {
         }
         likely_and_given
             .copied()
-            .ok_or_else(|| options.no_key_for(self.subject))
+            .ok_or_else(|| options.no_key_for(Encrypted::Index))
     }
 
     fn starts_with_a_mount_point(&self, source: &Source, key: Key) -> Result<bool> {

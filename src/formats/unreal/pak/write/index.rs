@@ -54,7 +54,7 @@ impl Index<'_> {
 
     /// Ends the main index of version 10 and up, and gives the two indexes that follow it.
     fn add_store(&self, main: &mut Vec<u8>, main_offset: u64) -> Vec<u8> {
-        let store = Store::of(self);
+        let store = EncodedEntries::of(self);
         let hashes = self.path_hash_index(&store.locations);
         let directories = self.directory_index(&store.locations);
         let store = store.into_bytes();
@@ -136,7 +136,7 @@ impl Index<'_> {
 
 /// The entries as version 10 and up keep them, apart from their paths.
 #[derive(Default)]
-struct Store {
+struct EncodedEntries {
     encoded: Vec<u8>,
     /// The full records of those that cannot be encoded.
     records: Vec<Vec<u8>>,
@@ -144,7 +144,7 @@ struct Store {
     locations: Vec<i32>,
 }
 
-impl Store {
+impl EncodedEntries {
     fn of(index: &Index) -> Self {
         let mut store = Self::default();
         for (_, entry) in &index.entries {
@@ -233,7 +233,7 @@ mod tests {
             block_lens: vec![1; count],
             ..Entry::default()
         };
-        let store = Store::of(&Index {
+        let store = EncodedEntries::of(&Index {
             version: Version::V11,
             mount_point: "",
             names_zlib: true,

@@ -101,6 +101,20 @@ impl Tree {
         Some(children.start + at as u32)
     }
 
+    /// The children of `folder` whose names begin with `start`, in any case of letters.
+    pub fn children_starting_with(&self, folder: Id, start: &str) -> impl Iterator<Item = Id> {
+        let children = self.children(folder);
+        let nodes = &self.nodes[children.start as usize..children.end as usize];
+        let before =
+            nodes.partition_point(|node| names::compare(self.name_of(node), start).is_lt());
+        let length = start.chars().count();
+        (children.start + before as u32..children.end).take_while(move |&id| {
+            names::fold(self.name(id))
+                .take(length)
+                .eq(names::fold(start))
+        })
+    }
+
     pub fn find(&self, from: Id, path: &str) -> Option<Id> {
         let mut components = path
             .split(names::is_separator)

@@ -136,14 +136,23 @@ pub fn container_header(bytes: &[u8]) -> bool {
 }
 
 pub fn actors(bytes: &[u8]) -> bool {
-    let has_classes = unreal::actors::classes::script_objects(bytes).is_ok();
-    unreal::actors::in_header(bytes, "Port").is_ok() || has_classes
+    let bytes = bytes.to_vec().into();
+    let mut objects = unreal::package::script_objects::ScriptObjects::default();
+    let has_classes = objects.add(&bytes, None).is_ok();
+    let level = unreal::package::Package::parse(&bytes);
+    let actors = level.and_then(|level| unreal::actors::in_header(&level, "Port"));
+    actors.is_ok() || has_classes
 }
 
 pub fn uasset(bytes: &[u8]) -> bool {
-    unreal::package::header_size(bytes)
-        .and_then(|_| unreal::package::imports(bytes))
-        .is_ok()
+    let head = unreal::package::legacy::read::Head::parse(&bytes.to_vec().into());
+    head.and_then(|head| head.imported_packages()).is_ok()
+}
+
+/// Takes a package with its exports in the same file, and makes every kind of edit to it.
+pub fn package_edit(bytes: &[u8]) -> bool {
+    let files = MemoryFiles::new(&[("Game/Content/A.uasset", bytes)]);
+    unreal::edit::exercise(&files, files.id("Game/Content/A.uasset")).is_ok()
 }
 
 pub fn tf(bytes: &[u8]) -> bool {

@@ -8,6 +8,7 @@ const PORT: &str = "\
 Engine/Content/Basic.uasset
 Foo/Content/Maps/Port.uexp
 Foo/Content/Maps/Port.umap
+Foo/Content/Rock_2.001.ubulk
 Foo/Content/Rock_2.m.ubulk
 Foo/Content/Rock_2.uasset
 Foo/Content/Rock_2.ubulk
@@ -26,6 +27,7 @@ fn world() -> World {
         ("Foo/Content/Maps/Port.uexp", Vec::new()),
         ("Foo/Content/Rock_2.uasset", leaf.clone()),
         ("Foo/Content/Rock_2.ubulk", Vec::new()),
+        ("Foo/Content/Rock_2.001.ubulk", Vec::new()),
         ("Foo/Content/Rock_2.m.ubulk", Vec::new()),
         ("Foo/Content/Rock.uasset", leaf.clone()),
         ("Foo/Content/OnlyInTheNameTable.uasset", leaf.clone()),

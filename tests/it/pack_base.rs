@@ -434,3 +434,20 @@ fn with_no_format_the_message_offers_a_base_too() {
     let w = World::new();
     w.run("pakfs pack mod --to a.pak").exits(2, "--base");
 }
+
+#[test]
+fn a_numbered_bulk_file_goes_with_its_package() {
+    let w = World::new();
+    let game = [
+        ("Foo/Content/A.001.ubulk", "bulk"),
+        ("Foo/Content/A.uasset", "header"),
+    ];
+    w.write("game/base.pak", Pak::new(11, "", &game).build());
+    for (changed, _) in game {
+        w.run("rm -rf mod Mine_P.pak").ok();
+        w.write(&format!("mod/{changed}"), "changed");
+        w.run("pakfs pack mod --base game --to Mine_P.pak").ok();
+        let listed = w.run("pakfs list Mine_P.pak").stdout();
+        assert_eq!(listed, "Foo/Content/A.001.ubulk\nFoo/Content/A.uasset\n");
+    }
+}

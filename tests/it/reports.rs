@@ -13,8 +13,8 @@ fn words(arguments: &Value) -> String {
 #[test]
 fn each_case_of_the_corpus_gives_its_result() {
     let Some(w) = world() else { return };
-    let folders = find(&w, &["reports"], "/case.json");
-    assert!(folders.len() >= 7);
+    let folders = find(&w, &["reports", "more-reports"], "/case.json");
+    assert!(folders.len() >= 14);
     for folder in folders {
         let case = read_json(format!("{folder}/case.json"));
         let ran = w.run(&format!("cd '{folder}' && pakfs {}", words(&case["args"])));

@@ -243,10 +243,9 @@ impl<'a> Changes<'a> {
 
     /// The files of the base that make one whole with the file at `path`.
     fn belonging_with(&self, path: &str) -> impl Iterator<Item = Id> + use<'a> {
-        let tree = &self.base.tree;
-        let paths = self.writer.belonging_with(path).into_iter();
-        let ids = paths.filter_map(|path| tree.find(ROOT, &path));
-        ids.filter(|&id| !tree.is_folder(id))
+        self.writer
+            .belonging_with(&self.base.tree, path)
+            .into_iter()
     }
 
     fn check_replaceable(&self) -> Result<()> {

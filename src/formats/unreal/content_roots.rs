@@ -66,6 +66,20 @@ impl ContentRoots {
         roots.map(|(root, folder)| (root.as_str(), *folder))
     }
 
+    /// The name of the package at `stem`, a path without its extension that need not exist.
+    pub fn package_name(&self, tree: &Tree, stem: &str) -> Option<String> {
+        let mut folder = ROOT;
+        let mut rest = stem;
+        while let Some((name, inside)) = rest.split_once('/') {
+            folder = tree.child(folder, name)?;
+            rest = inside;
+            if let Some((root, _)) = self.all().find(|&(_, content)| content == folder) {
+                return Some(format!("/{root}/{rest}"));
+            }
+        }
+        None
+    }
+
     fn add(&mut self, root: &str, content: Id) {
         self.as_spelt.push((root.to_owned(), content));
         self.folders

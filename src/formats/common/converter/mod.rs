@@ -8,7 +8,7 @@ use super::files::Files;
 use crate::base::error::{Result, fail};
 use crate::tree::Id;
 pub use all::{Converters, MOST_SUFFIXES};
-pub use edit::{Edit, Rewritten, TakenBack};
+pub use edit::{Edit, TakenBack};
 pub use plan::{PICTURES, Plan, tidy_names};
 
 /// One is made for each tree, so it may keep what it learns of that tree.

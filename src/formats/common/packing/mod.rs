@@ -10,6 +10,7 @@ pub mod testing;
 use crate::archive::Archive;
 use crate::base::code_page::CodePage;
 use crate::base::error::{Result, error};
+use crate::tree::{Id, Tree};
 pub use input::{Content, DiskFile, InputFile, InputFolder, join, name, parent};
 pub use job::{Job, Settings};
 pub use output::Output;
@@ -31,8 +32,8 @@ pub trait Writer: Sync {
         false
     }
 
-    /// The paths that, where they exist, must be in the same archive as the file at `path`.
-    fn belonging_with(&self, _path: &str) -> Vec<String> {
+    /// The files of `tree` that must be in the same archive as the file at `path`.
+    fn belonging_with(&self, _tree: &Tree, _path: &str) -> Vec<Id> {
         Vec::new()
     }
 

@@ -1,31 +1,26 @@
 //! Names for the classes that an IoStore package knows only by a hash.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use super::objects::Class;
-use crate::base::cursor::Cursor;
 use crate::base::error::Result;
-use crate::base::limits;
 use crate::formats::Files;
-use crate::formats::unreal::deps::Packages;
-use crate::formats::unreal::package::names::{Name, Names, check_text};
-use crate::formats::unreal::package::read_header;
-use crate::formats::unreal::package::zen::{Header, Reference};
+use crate::formats::unreal::linker::Linker;
 
 /// Looks each class up once, and reads nothing until one needs it.
 pub struct ClassNames<'a> {
     files: &'a dyn Files,
-    packages: &'a Packages,
-    compiled: Option<HashMap<u64, String>>,
+    linker: &'a Linker,
+    has_no_compiled: bool,
     known: BTreeMap<Class, Option<String>>,
 }
 
 impl<'a> ClassNames<'a> {
-    pub fn new(files: &'a dyn Files, packages: &'a Packages) -> Self {
+    pub fn new(files: &'a dyn Files, linker: &'a Linker) -> Self {
         Self {
             files,
-            packages,
-            compiled: None,
+            linker,
+            has_no_compiled: false,
             known: BTreeMap::new(),
         }
     }
@@ -49,47 +44,23 @@ impl<'a> ClassNames<'a> {
     }
 
     fn compiled(&mut self, hash: u64) -> Result<Option<String>> {
-        if self.compiled.is_none() {
-            let catalog = self.packages.catalog(self.files)?;
-            // If the reading fails, it is not tried again for the next class.
-            let names = self.compiled.insert(HashMap::new());
-            for file in catalog.script_objects(self.files) {
-                let bytes = self.files.read(file, 0, limits::ASSET_BYTES)?;
-                names.extend(script_objects(&bytes)?);
-            }
+        if self.has_no_compiled {
+            return Ok(None);
         }
-        let name = self.compiled.as_ref().and_then(|names| names.get(&hash));
-        Ok(name.cloned())
+        let objects = self.linker.script_objects(self.files);
+        // If the reading fails, it is not tried again for the next class.
+        self.has_no_compiled = objects.is_err();
+        Ok(objects?.name(hash).map(String::from))
     }
 
     fn imported(&self, package: &str, hash: u64) -> Result<Option<String>> {
-        let Some(file) = self.packages.package_named(self.files, package, None)? else {
+        let Some(file) = self.linker.package_named(self.files, package, None)? else {
             return Ok(None);
         };
-        let bytes = read_header(self.files, file)?;
-        let header = Header::parse(&bytes)?;
-        let mut exports = header.exports.iter();
-        let Some(class) = exports.find(|export| export.public_hash == hash) else {
+        let header = self.linker.package(self.files, file)?;
+        let Some(class) = header.export_with_hash(hash) else {
             return Ok(None);
         };
-        Ok(Some(header.names.spell(class.name)?.into()))
+        Ok(Some(header.names.spell(header.exports[class].name)?.into()))
     }
-}
-
-/// The names of the game's compiled objects by their hashes, from a chunk of `global.utoc`.
-pub fn script_objects(bytes: &[u8]) -> Result<HashMap<u64, String>> {
-    const RECORD_BYTES: u64 = 32;
-    let mut fields = Cursor::new(bytes, "the table of compiled classes");
-    let names = Names::read_batch(&mut fields)?;
-    let mut objects = HashMap::new();
-    let count = fields.count()?;
-    check_text(names.texts(), count as usize)?;
-    for _ in 0..count {
-        let mut record = fields.records(1, RECORD_BYTES)?;
-        let name = Name::read_mapped(&mut record)?;
-        if let Reference::Script(hash) = Reference::read(&mut record)? {
-            objects.insert(hash, names.spell(name)?.into());
-        }
-    }
-    Ok(objects)
 }

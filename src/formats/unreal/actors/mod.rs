@@ -1,15 +1,13 @@
 //! The actors of a level and the packages that each needs, from the level's header alone.
 
-pub mod classes;
+mod classes;
 mod legacy;
-mod lists;
 mod objects;
 mod reach;
 mod zen;
 
-use super::deps::{Packages, package_stem};
-use super::package::read_header;
-use super::package::summary::MAGIC;
+use super::linker::Linker;
+use super::package::{Form, Package, parts};
 use crate::base::error::Result;
 use crate::formats::Files;
 use crate::formats::dependencies::Actor;
@@ -19,15 +17,15 @@ use classes::ClassNames;
 /// Naming the classes can take the reading of other files, and so is done only on request.
 pub fn of_level(
     files: &dyn Files,
-    packages: &Packages,
+    linker: &Linker,
     level: Id,
     name_classes: bool,
 ) -> Result<Vec<Actor>> {
-    let own_name = package_stem(files.tree(), level).unwrap_or_default();
-    let found = read_header(files, level).and_then(|header| in_header(&header, own_name));
+    let own_name = parts::header_stem(files.tree().name(level)).unwrap_or_default();
+    let found = Package::read(files, level).and_then(|header| in_header(&header, own_name));
     let found = found.map_err(|fault| fault.about("what its actors need is unknown"))?;
 
-    let mut class_names = ClassNames::new(files, packages);
+    let mut class_names = ClassNames::new(files, linker);
     let mut actors = Vec::new();
     for actor in found {
         actors.push(Actor {
@@ -35,18 +33,17 @@ pub fn of_level(
             class: name_classes
                 .then(|| class_names.name(&actor.class))
                 .flatten(),
-            needs: packages.needs_by_name(files, actor.packages, level)?,
+            needs: linker.needs_by_name(files, actor.packages, level)?,
         });
     }
     Ok(actors)
 }
 
 /// `own_name` is the stem of the package's file.
-pub fn in_header(header: &[u8], own_name: &str) -> Result<Vec<objects::Actor>> {
-    if header.starts_with(&MAGIC) {
-        legacy::objects(header, own_name)?.actors()
-    } else {
-        zen::objects(header)?.actors()
+pub fn in_header(header: &Package, own_name: &str) -> Result<Vec<objects::Actor>> {
+    match &header.form {
+        Form::Legacy(tables) => legacy::objects(header, tables, own_name)?.actors(),
+        Form::Zen(tables) => zen::objects(header, tables)?.actors(),
     }
 }
 
@@ -55,13 +52,19 @@ mod tests {
     use super::objects::Class;
     use super::*;
     use crate::formats::unreal::package::names::check_text;
+    use crate::formats::unreal::package::objects::last_component;
+    use crate::formats::unreal::package::script_objects::ScriptObjects;
     use crate::samples::level::{Level, PERSISTENT_LEVEL, WORLD, port, script_objects};
 
     const ACTOR: &str = "/Script/Engine.Actor";
 
+    fn in_header(header: &[u8], own_name: &str) -> Result<Vec<objects::Actor>> {
+        super::in_header(&Package::parse(&header.to_vec().into())?, own_name)
+    }
+
     /// Each actor's name and packages, which every kind of header must agree on.
     fn actors(level: &Level) -> Vec<String> {
-        let own_name = objects::last_component(&level.name);
+        let own_name = last_component(&level.name);
         let describe = |header: Vec<u8>| {
             let actors = in_header(&header, own_name).unwrap().into_iter();
             Vec::from_iter(actors.map(|actor| {
@@ -142,9 +145,7 @@ mod tests {
     #[test]
     fn many_objects_cannot_repeat_a_long_name_without_bound() {
         let level = Level::new(&format!("/Game/{}", "a".repeat(4000))).zen();
-        let names = crate::formats::unreal::package::zen::Header::parse(&level)
-            .unwrap()
-            .names;
+        let names = Package::parse(&level.into()).unwrap().names;
         assert!(check_text(names.texts(), 100_000).is_ok());
         assert!(check_text(names.texts(), 200_000).is_err());
     }
@@ -155,8 +156,10 @@ mod tests {
         let Class::Compiled(hash) = bird.class else {
             panic!("{:?}", bird.class)
         };
-        let names = classes::script_objects(&script_objects(&["/Script/Foo.Gull"]));
-        assert_eq!(names.unwrap()[&hash], "Gull");
+        let mut objects = ScriptObjects::default();
+        let chunk = script_objects(&["/Script/Foo.Gull"]);
+        objects.add(&chunk.into(), None).unwrap();
+        assert_eq!(objects.name(hash), Some("Gull"));
     }
 
     #[test]

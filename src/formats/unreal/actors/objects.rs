@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::reach::{Allowance, packages_reached};
-use crate::base::error::{Error, Result, error, fail};
+use crate::base::error::{Result, fail};
 use crate::formats::unreal::package::names::package_id;
+use crate::formats::unreal::package::objects::last_component;
 
 const LEVEL: &str = "PersistentLevel";
 
@@ -73,17 +74,6 @@ impl Class {
             Self::Compiled(_) | Self::Imported { .. } => true,
         }
     }
-}
-
-pub fn dangling() -> Error {
-    error!(
-        Damaged,
-        "the package is damaged: it refers to an object that is not in its tables"
-    )
-}
-
-pub fn last_component(package: &str) -> &str {
-    package.rsplit('/').next().unwrap_or(package)
 }
 
 /// An actor, and the packages that it and its components need directly.

@@ -6,9 +6,11 @@ use std::sync::LazyLock;
 
 use bytes::Bytes;
 
-use crate::base::error::{Result, fail};
-use crate::formats::unreal::package::names::Names;
-use crate::formats::unreal::package::{BulkRecord, legacy, zen};
+use crate::base::error::Result;
+use crate::formats::unreal::package::legacy::read::Head;
+use crate::formats::unreal::package::legacy::tables::Import;
+use crate::formats::unreal::package::parts::{self, Part};
+use crate::formats::unreal::package::{Form, Package, Reference, zen};
 use crate::formats::{FileRange, Files};
 use crate::tree::Id;
 
@@ -47,11 +49,14 @@ impl Class {
         Some(*class)
     }
 
-    fn referred_to(reference: zen::Reference) -> Option<Self> {
-        static REFERENCES: LazyLock<[zen::Reference; CLASSES.len()]> = LazyLock::new(|| {
-            CLASSES.map(|(name, _)| zen::Reference::to_script(&format!("/Script/Engine.{name}")))
+    fn referred_to(header: &Package, class: Reference) -> Option<Self> {
+        static REFERENCES: LazyLock<[Reference; CLASSES.len()]> = LazyLock::new(|| {
+            CLASSES.map(|(name, _)| Reference::to_script(&format!("/Script/Engine.{name}")))
         });
-        let index = REFERENCES.iter().position(|known| *known == reference)?;
+        if let (Form::Legacy(tables), Reference::Import(index)) = (&header.form, class) {
+            return Self::named(header.names.text(tables.imports.get(index)?.name).ok()?);
+        }
+        let index = REFERENCES.iter().position(|known| *known == class)?;
         Some(CLASSES[index].1)
     }
 }
@@ -61,8 +66,9 @@ pub struct Asset<'a> {
     /// The `.uasset`.
     pub package: Id,
     pub class: Class,
-    pub names: Names<'a>,
-    pub bulk_map: Vec<BulkRecord>,
+    pub header: Package,
+    #[expect(dead_code)]
+    pub export_index: usize,
     pub export: FileRange,
     /// As much of the export's start as has been read already, which is often all of it.
     pub first_bytes: Bytes,
@@ -71,29 +77,45 @@ pub struct Asset<'a> {
     /// Where the exports of a legacy package end. Older bulk records count from there.
     /// `None` in a Zen package, which keeps no payloads after its exports.
     pub exports_end: Option<u64>,
-    /// By extension. Many payloads share a file, and its folder can be large.
-    bulk_files: RefCell<BTreeMap<String, Option<Id>>>,
+    /// Many payloads share a file, and its folder can be large.
+    bulk_files: RefCell<BTreeMap<Part, Option<Id>>>,
 }
 
 impl<'a> Asset<'a> {
     /// `None` if the package is not cooked, or holds nothing of a class that has a view.
-    pub fn find(files: &'a dyn Files, package: Id, start: &'a Bytes) -> Result<Option<Self>> {
-        let mut found = if zen::is_zen(start) {
-            Self::find_zen(files, package, zen::Header::parse(start)?)?
-        } else {
-            Self::find_legacy(files, package, legacy::Header::parse(start)?)?
+    pub fn find(files: &'a dyn Files, package: Id, start: &Bytes) -> Result<Option<Self>> {
+        let Some(header) = parse_unless_viewless(start)? else {
+            return Ok(None);
         };
-        if let Some(asset) = &mut found {
-            asset.first_bytes = asset.read_first_bytes(start)?;
-        }
-        Ok(found)
+        let exports = header.exports.iter().enumerate();
+        let found = exports
+            .filter(|(_, export)| export.outer == Reference::None)
+            .find_map(|(index, export)| Some((index, Class::referred_to(&header, export.class)?)));
+        let Some((export_index, class)) = found else {
+            return Ok(None);
+        };
+        let exports_end = (!header.is_zen()).then(|| header.exports_end());
+        let mut asset = Self {
+            files,
+            package,
+            class,
+            exports_end: exports_end.transpose()?,
+            export: header.locate_export(files, package, export_index)?,
+            export_index,
+            first_bytes: Bytes::new(),
+            serial_offset: header.exports[export_index].serial_offset,
+            bulk_files: RefCell::default(),
+            header,
+        };
+        asset.first_bytes = asset.read_first_bytes(start)?;
+        Ok(Some(asset))
     }
 
-    /// `None` if the file with this extension is in none of the archives.
-    pub fn bulk_file(&self, extension: String) -> Option<Id> {
-        let look_up = |extension: &String| companion(self.files, self.package, extension);
+    /// `None` if that file is in none of the archives.
+    pub fn bulk_file(&self, part: Part) -> Option<Id> {
+        let look_up = || parts::companion(self.files.tree(), self.package, &part.extension());
         let mut known = self.bulk_files.borrow_mut();
-        *known.entry(extension).or_insert_with_key(look_up)
+        *known.entry(part).or_insert_with(look_up)
     }
 
     fn read_first_bytes(&self, start_of_package: &Bytes) -> Result<Bytes> {
@@ -111,101 +133,21 @@ impl<'a> Asset<'a> {
 
     /// The file's name without its extension.
     pub fn stem(&self) -> &str {
-        stem(self.files, self.package)
-    }
-
-    fn find_zen(
-        files: &'a dyn Files,
-        package: Id,
-        header: zen::Header<'a>,
-    ) -> Result<Option<Self>> {
-        let found = header
-            .exports
-            .iter()
-            .filter(|export| export.outer == zen::Reference::None)
-            .find_map(|export| Some((export, Class::referred_to(export.class)?)));
-        let Some((export, class)) = found else {
-            return Ok(None);
-        };
-        Ok(Some(Self {
-            files,
-            package,
-            class,
-            export: FileRange::within(files, package, export.offset, export.size)?,
-            serial_offset: export.serial_offset,
-            first_bytes: Bytes::new(),
-            exports_end: None,
-            bulk_files: RefCell::default(),
-            names: header.names,
-            bulk_map: header.bulk_map,
-        }))
-    }
-
-    fn find_legacy(
-        files: &'a dyn Files,
-        package: Id,
-        header: legacy::Header<'a>,
-    ) -> Result<Option<Self>> {
-        let class_of = |import: &legacy::Import| Class::named(header.names.text(import.name).ok()?);
-        // Most packages stop here, whatever a game has done to their exports.
-        let may_have_view = header.imports.iter().any(|i| class_of(i).is_some());
-        if !header.summary.is_cooked || !may_have_view {
-            return Ok(None);
-        }
-        let exports = header.exports()?;
-        let found = exports
-            .iter()
-            .filter(|export| export.outer == legacy::Reference::None)
-            .find_map(|export| match export.class {
-                legacy::Reference::Import(index) => {
-                    Some((export, class_of(header.imports.get(index)?)?))
-                }
-                _ => None,
-            });
-        let Some((export, class)) = found else {
-            return Ok(None);
-        };
-        let Some(exports_end) = header.end_of(&exports) else {
-            fail!(
-                Damaged,
-                "the package is damaged: its exports do not lie end to end"
-            );
-        };
-        Ok(Some(Self {
-            files,
-            package,
-            class,
-            export: locate_joined(files, package, export.offset, export.size)?,
-            serial_offset: export.offset,
-            first_bytes: Bytes::new(),
-            exports_end: Some(exports_end),
-            bulk_files: RefCell::default(),
-            bulk_map: header.bulk_map(),
-            names: header.names,
-        }))
+        let name = self.files.tree().name(self.package);
+        parts::header_stem(name).unwrap_or(name)
     }
 }
 
-fn stem(files: &dyn Files, package: Id) -> &str {
-    let name = files.tree().name(package);
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
-}
-
-/// The file beside `package` that has another extension, such as `ubulk`.
-pub fn companion(files: &dyn Files, package: Id, extension: &str) -> Option<Id> {
-    let tree = files.tree();
-    let stem = stem(files, package);
-    let file = tree.child(tree.parent(package), &format!("{stem}.{extension}"))?;
-    (!tree.is_folder(file)).then_some(file)
-}
-
-/// Finds bytes by their offset in the `.uasset` and the `.uexp`, taken as one file.
-pub fn locate_joined(files: &dyn Files, package: Id, offset: u64, size: u64) -> Result<FileRange> {
-    let Some(offset_in_uexp) = offset.checked_sub(files.size(package)) else {
-        return FileRange::within(files, package, offset, size);
-    };
-    match companion(files, package, "uexp") {
-        Some(uexp) => FileRange::within(files, uexp, offset_in_uexp, size),
-        None => fail!(Damaged, "its .uexp is missing"),
+/// Most packages of the old form stop at their imports, whatever a game has done to their exports.
+fn parse_unless_viewless(start: &Bytes) -> Result<Option<Package>> {
+    if zen::is_zen(start) {
+        return Package::parse(start).map(Some);
     }
+    let head = Head::parse(start)?;
+    let class_of = |import: &Import| Class::named(head.names.text(import.name).ok()?);
+    let may_have_view = head.imports.iter().any(|it| class_of(it).is_some());
+    if !head.summary.is_cooked() || !may_have_view {
+        return Ok(None);
+    }
+    head.into_package().map(Some)
 }

@@ -1,21 +1,13 @@
 //! Bulk data: a record in an export, and the payload that it places there or in another file.
 
-use super::asset::{Asset, locate_joined};
+use super::asset::Asset;
 use super::reader::Reader;
 use crate::base::error::{Result, fail};
 use crate::formats::FileRange;
-use crate::formats::unreal::package::BulkRecord;
-
-const AT_END_OF_FILE: u32 = 0x1;
-const COMPRESSED: u32 = 0x2 | 0x10;
-const UNUSED: u32 = 0x20;
-const IN_SEPARATE_FILE: u32 = 0x100;
-const OPTIONAL: u32 = 0x800;
-const MEMORY_MAPPED: u32 = 0x1000;
-const WIDE_SIZES: u32 = 0x2000;
-const HAS_SECOND_COPY: u32 = 0x4000;
-const HAS_PADDING: u32 = 0x8000;
-const ABSOLUTE_OFFSET: u32 = 0x1_0000;
+use crate::formats::unreal::package::bulk::{
+    ABSOLUTE_OFFSET, BulkRecord, COMPRESSED, HAS_PADDING, HAS_SECOND_COPY, UNUSED, WIDE_SIZES,
+};
+use crate::formats::unreal::package::parts::{Part, locate_joined};
 
 /// A record that was read, but not yet followed.
 pub struct Bulk {
@@ -28,16 +20,16 @@ impl Bulk {
     /// Reads a record, and steps over its payload if that follows.
     pub fn read(reader: &mut Reader) -> Result<Self> {
         let asset = reader.asset;
-        let record = if asset.bulk_map.is_empty() {
+        let record = if asset.header.bulk_map.is_empty() {
             read_record(reader)?
         } else {
-            match asset.bulk_map.get(reader.u32()? as usize) {
+            match asset.header.bulk_map.get(reader.u32()? as usize) {
                 Some(record) => *record,
                 None => fail!(Damaged, "the asset is damaged: a payload is not in its map"),
             }
         };
         let mut inline = None;
-        if record.flags & (AT_END_OF_FILE | IN_SEPARATE_FILE | UNUSED) == 0 {
+        if record.is_inline() {
             inline = Some(asset.export.part(reader.position(), record.size)?);
             reader.skip(record.size)?;
         }
@@ -58,7 +50,7 @@ impl Bulk {
     }
 
     pub fn is_in_bulk_file(&self) -> bool {
-        self.record.flags & IN_SEPARATE_FILE != 0
+        self.record.file().is_some()
     }
 
     pub fn has_second_copy(&self) -> bool {
@@ -83,7 +75,7 @@ impl Bulk {
             );
         };
         let (files, size) = (asset.files, self.record.size);
-        if !self.is_in_bulk_file() {
+        let Some(part) = self.record.file() else {
             if asset.exports_end.is_none_or(|end| offset < end) {
                 fail!(
                     Damaged,
@@ -91,8 +83,8 @@ impl Bulk {
                 );
             }
             return locate_joined(files, asset.package, offset, size).map(Some);
-        }
-        match asset.bulk_file(self.extension()) {
+        };
+        match asset.bulk_file(part) {
             Some(file) => FileRange::within(files, file, offset, size).map(Some),
             None => Ok(None),
         }
@@ -100,17 +92,8 @@ impl Bulk {
 
     /// The extension of the bulk file, without its first dot.
     pub fn extension(&self) -> String {
-        let extension = if self.record.flags & OPTIONAL != 0 {
-            "uptnl"
-        } else if self.record.flags & MEMORY_MAPPED != 0 {
-            "m.ubulk"
-        } else {
-            "ubulk"
-        };
-        match self.record.file_number {
-            0 => extension.into(),
-            number => format!("{number:03}.{extension}"),
-        }
+        let extension = self.record.file().map(Part::extension).unwrap_or_default();
+        extension.trim_start_matches('.').into()
     }
 }
 
@@ -136,10 +119,5 @@ fn read_record(reader: &mut Reader) -> Result<BulkRecord> {
         let _size = read_size(reader)?;
         let _offset = reader.u64()?;
     }
-    Ok(BulkRecord {
-        flags,
-        offset: offset.cast_signed(),
-        size,
-        file_number: 0,
-    })
+    Ok(BulkRecord::new(flags, offset.cast_signed(), size))
 }

@@ -1,9 +1,10 @@
 //! Fonts, which the engine keeps as ordinary font files: in a `.ufont`, or inside their export.
 
-use super::asset::{Asset, companion};
+use super::asset::Asset;
 use super::reader::{Reader, words};
 use crate::base::error::{Kind, Result, fail};
 use crate::formats::converter::Plan;
+use crate::formats::unreal::package::parts::companion;
 use crate::formats::view::Joined;
 use crate::formats::{FileRange, Files};
 use crate::tree::Id;
@@ -45,7 +46,7 @@ fn check_size(font: FileRange) -> Result<()> {
 
 /// Only a face that is set to load inline holds its font, as an array of bytes.
 pub fn plan_face(asset: &Asset) -> Result<Plan> {
-    if companion(asset.files, asset.package, "ufont").is_some() {
+    if companion(asset.files.tree(), asset.package, ".ufont").is_some() {
         return Ok(Plan::default());
     }
     let is_anchor = |bytes: &[u8; 8]| suffix_of(&bytes[4..]).is_some();

@@ -60,9 +60,9 @@ impl Converter for Packages {
         let edited = Edit::only(edits)?.image()?;
         let header = read_header(files, file)?;
         match Asset::find(files, file, &header)? {
-            Some(asset) if matches!(asset.class, Class::Texture | Class::VolumeTexture) => Ok(
-                TakenBack::replacing(files, texture::take_back(&asset, &edited)?),
-            ),
+            Some(asset) if matches!(asset.class, Class::Texture | Class::VolumeTexture) => {
+                texture::take_back(&asset, &edited)
+            }
             _ => fail!(Unsupported, "the package holds no cooked texture"),
         }
     }

@@ -158,7 +158,7 @@ impl<'a> Reader<'a> {
         let index = self.u32()?;
         self.expect(0, "the suffix of a name")?;
         let name = Name { index, number: 0 };
-        self.asset.names.text(name)
+        self.asset.header.names.text(name)
     }
 
     /// Parses from each place whose `N` bytes look like an anchor, until that succeeds.

@@ -44,6 +44,11 @@ pub fn container_of(archive: &Archive) -> Option<&Container> {
     archive.contents.layout_as()
 }
 
+pub fn is_in_container(files: &dyn Files, file: Id) -> bool {
+    let archive = files.archives().get(files.tree().archive(file) as usize);
+    archive.and_then(container_of).is_some()
+}
+
 impl Catalog {
     /// Reads each container's ids and header, and none of its packages.
     pub fn load(files: &dyn Files) -> Result<Self> {
@@ -120,13 +125,12 @@ impl Catalog {
         ))
     }
 
-    /// The chunks of `global.utoc` that name the game's compiled classes.
-    pub fn script_objects(&self, files: &dyn Files) -> Vec<Id> {
-        let holds_them = |&file: &Id| {
+    pub fn chunks_of_type(&self, files: &dyn Files, wanted: ChunkType) -> Vec<Id> {
+        let is_wanted = |&file: &Id| {
             let chunk = self.chunk_of(files, file);
-            chunk.is_some_and(|(_, chunk_type)| chunk_type == ChunkType::ScriptObjects)
+            chunk.is_some_and(|(_, chunk_type)| chunk_type == wanted)
         };
-        files.tree().files().filter(holds_them).collect()
+        files.tree().files().filter(is_wanted).collect()
     }
 
     fn last_file_as(&self, role: Role, files: &dyn Files, package: u64) -> Option<Id> {

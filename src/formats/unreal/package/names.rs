@@ -1,20 +1,21 @@
-//! A package's table of names, in its three stored forms, and the ids that are hashes of names.
+//! A package's table of names, and the ids that are hashes of names.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+
+use bytes::Bytes;
 
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::base::limits;
-use crate::formats::unreal::text::ReadFString;
 
-/// Stands before the hashes of a Zen name table, and so proves that one is there.
-pub const HASH_VERSION: u64 = 0xC164_0000;
-
-/// The engine's own limit. It keeps many uses of one huge name from filling the memory.
-const LONGEST_NAME: usize = 4096;
+/// This keeps many uses of one huge name from filling the memory.
+const MOST_BYTES_READ: usize = 4096;
+/// The engine's own limit on a name, in UTF-16 units.
+const MOST_UNITS_WRITTEN: usize = 1023;
 
 /// An FName: a text from the package's table, and perhaps a numeric suffix.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Name {
     pub index: u32,
     /// 0 for no suffix, and otherwise one more than the suffix.
@@ -35,6 +36,10 @@ impl Name {
         name.index &= 0x3FFF_FFFF;
         Ok(name)
     }
+
+    pub fn to_bytes(self) -> [u8; 8] {
+        (u64::from(self.number) << 32 | u64::from(self.index)).to_le_bytes()
+    }
 }
 
 /// Objects share names for free, so without a bound a small table could spell gigabytes.
@@ -49,86 +54,102 @@ pub fn check_text<'a>(names: impl Iterator<Item = &'a str>, objects: usize) -> R
     Ok(())
 }
 
-#[derive(Default)]
-pub struct Names<'a>(Vec<Cow<'a, str>>);
+/// Names are only ever appended, since exports hold their indexes.
+#[derive(Clone, Default)]
+pub struct Names {
+    /// All the texts, end to end.
+    text: String,
+    ends: Vec<usize>,
+    pub(super) stored: Stored,
+    /// The first index of each text. It is filled in when a name is first looked for.
+    indexes: HashMap<String, u32>,
+}
 
-impl<'a> Names<'a> {
-    /// Reads the table of a legacy package.
-    pub fn read_legacy(table: &mut Cursor<'a>, count: u64, has_hashes: bool) -> Result<Self> {
-        let mut names = Self::default();
-        for _ in 0..count {
-            names.push(table.fstring()?)?;
-            if has_hashes {
-                table.skip(4)?;
-            }
-        }
-        Ok(names)
-    }
+/// The names that were read, as they were read. A text tells neither its encoding nor its hashes.
+#[derive(Clone, Default)]
+pub(super) struct Stored {
+    pub count: usize,
+    pub texts: Bytes,
+    /// These two are empty where the form has them between the texts.
+    pub hashes: Bytes,
+    pub lengths: Bytes,
+}
 
-    /// Reads a name batch, the form of UE5's Zen packages and containers.
-    pub fn read_batch(batch: &mut Cursor<'a>) -> Result<Self> {
-        let mut names = Self::default();
-        let count = u64::from(batch.u32()?);
-        if count == 0 {
-            return Ok(names);
-        }
-        let text_size = u64::from(batch.u32()?);
-        if batch.u64()? != HASH_VERSION {
-            fail!(Damaged, "the package is damaged: its names are missing");
-        }
-        let _hashes = batch.records(count, 8)?;
-        let mut lengths = batch.records(count, 2)?;
-        let mut texts = batch.records(1, text_size)?;
-        for _ in 0..count {
-            let length = Length::read(&mut lengths)?;
-            names.push(length.read_text(&mut texts)?)?;
-        }
-        Ok(names)
-    }
-
-    /// Reads all of an old name list, the form of UE4's Zen packages and containers.
-    pub fn read_old_list(list: &'a [u8]) -> Result<Self> {
-        let mut list = Cursor::new(list, "the list of names");
-        let mut names = Self::default();
-        while list.remaining() > 0 {
-            let length = Length::read(&mut list)?;
-            if length.is_utf16 {
-                list.skip(list.position() % 2)?;
-            }
-            names.push(length.read_text(&mut list)?)?;
-        }
-        Ok(names)
-    }
-
-    fn push(&mut self, mut text: Cow<'a, str>) -> Result<()> {
-        if text.len() > LONGEST_NAME {
+impl Names {
+    /// Appends a text, even if the table has it already.
+    pub fn push(&mut self, text: &str) -> Result<()> {
+        if text.len() > MOST_BYTES_READ {
             fail!(
                 Damaged,
                 "the package is damaged: its name table holds something that is not a name"
             );
         }
         // Modders overwrite names in place, and fill up what is left with NULs.
-        if let Some(end) = text.find('\0') {
-            text.to_mut().truncate(end);
-        }
-        self.0.push(text);
+        let end = text.find('\0').unwrap_or(text.len());
+        self.text.push_str(&text[..end]);
+        self.ends.push(self.text.len());
         Ok(())
+    }
+
+    /// The FName that spells `spelt`, whose text is appended if the table lacks it.
+    pub fn find_or_add(&mut self, spelt: &str) -> Result<Name> {
+        let (text, number) = split_number(spelt);
+        if text.contains('\0') || text.encode_utf16().count() > MOST_UNITS_WRITTEN {
+            fail!(
+                Unsupported,
+                "a name has at most 1,023 characters, and none of them is NUL"
+            );
+        }
+        if self.indexes.is_empty() {
+            let mut indexes = HashMap::new();
+            for (index, text) in (0..).zip(self.texts()) {
+                indexes.entry(text.to_owned()).or_insert(index);
+            }
+            self.indexes = indexes;
+        }
+        if let Some(&index) = self.indexes.get(text) {
+            return Ok(Name { index, number });
+        }
+        let index = self.count() as u32;
+        self.push(text)?;
+        self.indexes.insert(text.into(), index);
+        Ok(Name { index, number })
+    }
+
+    pub fn count(&self) -> usize {
+        self.ends.len()
     }
 
     /// The texts in the order of their indexes.
     pub fn texts(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.0.iter().map(AsRef::as_ref)
+        (0..self.count()).map(|index| self.text_at(index))
+    }
+
+    /// The texts that were appended since the table was read.
+    pub fn appended(&self) -> impl ExactSizeIterator<Item = &str> {
+        (self.stored.count..self.count()).map(|index| self.text_at(index))
+    }
+
+    fn text_at(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.text[start..self.ends[index]]
     }
 
     /// The text of `name` without its suffix.
     pub fn text(&self, name: Name) -> Result<&str> {
-        match self.0.get(name.index as usize) {
-            Some(text) => Ok(text),
-            None => fail!(
+        if name.index as usize >= self.count() {
+            fail!(
                 Damaged,
                 "the package is damaged: it uses a name that is not in its table"
-            ),
+            );
         }
+        Ok(self.text_at(name.index as usize))
+    }
+
+    /// Whether `name` is spelt so, in any case of letters, as the engine compares names.
+    pub fn spells(&self, name: Name, spelt: &str) -> bool {
+        self.spell(name)
+            .is_ok_and(|own| own.eq_ignore_ascii_case(spelt))
     }
 
     /// The text of `name` with its suffix, as in `Rock_2`.
@@ -141,29 +162,17 @@ impl<'a> Names<'a> {
     }
 }
 
-/// The length and encoding of one text in a Zen name table.
-struct Length {
-    characters: u64,
-    is_utf16: bool,
-}
-
-impl Length {
-    fn read(cursor: &mut Cursor) -> Result<Self> {
-        let bits = u16::from_be_bytes(cursor.array()?);
-        Ok(Self {
-            characters: u64::from(bits & 0x7FFF),
-            is_utf16: bits & 0x8000 != 0,
-        })
+/// The text and the [`Name::number`] of a name. A suffix with a leading zero stays in the text.
+pub fn split_number(spelt: &str) -> (&str, u32) {
+    if let Some((text, digits)) = spelt.rsplit_once('_')
+        && let Ok(suffix) = digits.parse::<u32>()
+        && suffix < i32::MAX.cast_unsigned()
+        && suffix.to_string() == digits
+        && !text.is_empty()
+    {
+        return (text, suffix + 1);
     }
-
-    fn read_text<'a>(&self, texts: &mut Cursor<'a>) -> Result<Cow<'a, str>> {
-        if self.is_utf16 {
-            let bytes = texts.take(self.characters * 2)?;
-            return Ok(encoding_rs::UTF_16LE.decode_without_bom_handling(bytes).0);
-        }
-        let bytes = texts.take(self.characters)?;
-        Ok(encoding_rs::mem::decode_latin1(bytes))
-    }
+    (spelt, 0)
 }
 
 /// The id by which IoStore knows the package with a name such as `/Game/Ships/Brig`.
@@ -177,7 +186,6 @@ pub fn package_id(name: &str) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::samples::Bytes;
 
     #[test]
     fn ids_ignore_the_case_of_ascii_letters_only() {
@@ -187,26 +195,16 @@ mod tests {
     }
 
     #[test]
-    fn a_name_ends_at_its_first_nul() {
-        let table = Bytes::default()
-            .fstring("/Game/Fx\0\0ke")
-            .fstring("\0\0\0")
-            .fstring("Ёж\0ик");
-        let names = Names::read_legacy(&mut Cursor::new(&table.0, "it"), 3, false).unwrap();
-        assert_eq!(Vec::from_iter(names.texts()), ["/Game/Fx", "", "Ёж"]);
-    }
-
-    #[test]
-    fn an_old_list_aligns_utf16() {
-        let list = b"\x00\x03a\xE9c\x80\x01\x00\x01\x04\x00\x01z";
-        let names = Names::read_old_list(list).unwrap();
-        assert_eq!(Vec::from_iter(names.texts()), ["aéc", "Ё", "z"]);
-    }
-
-    #[test]
-    fn a_batch_of_no_names_is_only_its_count() {
-        let mut batch = Cursor::new(&[0, 0, 0, 0, 9], "it");
-        assert_eq!(Names::read_batch(&mut batch).unwrap().texts().len(), 0);
-        assert_eq!(batch.remaining(), 1);
+    fn a_name_is_added_once_and_spelt_as_it_was_given() {
+        let mut names = Names::default();
+        for spelt in [
+            "Rock_2", "Rock", "Rock_0", "Rock_02", "Rock_+2", "_2", "rock",
+        ] {
+            let name = names.find_or_add(spelt).unwrap();
+            assert_eq!(names.spell(name).unwrap(), spelt);
+        }
+        let texts = Vec::from_iter(names.texts());
+        assert_eq!(texts, ["Rock", "Rock_02", "Rock_+2", "_2", "rock"]);
+        assert!(names.find_or_add(&"a".repeat(1024)).is_err());
     }
 }

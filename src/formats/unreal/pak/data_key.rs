@@ -9,7 +9,7 @@ use crate::archive::{Contents, EntryKind, Member, Paths, Place, Table};
 use crate::base::error::{Kind, Result, fail};
 use crate::base::text::strip_suffix;
 use crate::codec::{AES_BLOCK, Cipher, Key};
-use crate::formats::unreal::package::summary::MAGIC;
+use crate::formats::unreal::package::MAGIC;
 use crate::formats::{Encrypted, ReadOptions};
 
 /// More than one member is tried, since any one may be damaged.

@@ -41,7 +41,7 @@ struct Chunk {
 /// `None` for a sound without audio, as in a mod that silences it.
 pub fn find<'a>(asset: &'a Asset<'a>) -> Result<Option<Encoded<'a>>> {
     let is_format = |text: &str| FORMAT_NAMES.iter().any(|name| text.starts_with(name));
-    let is_format: Vec<bool> = asset.names.texts().map(is_format).collect();
+    let is_format: Vec<bool> = asset.header.names.texts().map(is_format).collect();
     if !is_format.contains(&true) {
         return Ok(None);
     }

@@ -1,7 +1,5 @@
 //! Putting an edited picture back into a texture. Only the bytes of its pixels change.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::ops::Range;
 
 use dds::{ColorFormat, CompressionQuality, EncodeOptions, Format, ImageView, Size};
@@ -10,13 +8,13 @@ use super::pixels::{Channels, Codec, PixelFormat};
 use super::platform_data::{Mip, PlatformData};
 use crate::base::error::{Result, error, fail};
 use crate::base::limits;
-use crate::formats::converter::Rewritten;
+use crate::formats::FileRange;
+use crate::formats::converter::TakenBack;
 use crate::formats::unreal::assets::asset::Asset;
-use crate::formats::{FileRange, Files};
+use crate::formats::unreal::edit::Editor;
 use crate::media::Image;
-use crate::tree::Id;
 
-pub fn take_back(asset: &Asset, edited: &Image) -> Result<Vec<Rewritten>> {
+pub fn take_back(asset: &Asset, edited: &Image) -> Result<TakenBack> {
     let texture = PlatformData::read(asset)?;
     let encoder = Encoder::new(texture.format)?;
     let places = places_of_mips(&texture)?;
@@ -29,19 +27,19 @@ pub fn take_back(asset: &Asset, edited: &Image) -> Result<Vec<Rewritten>> {
     let old_blocks = place.read(asset.files)?;
     let new_blocks = encoder.encode_changes(&slices, &old_blocks)?;
     if new_blocks == old_blocks {
-        return Ok(Vec::new());
+        return Ok(TakenBack::default());
     }
-    let mut changed = BTreeMap::new();
-    overwrite(asset.files, &mut changed, *place, &new_blocks)?;
+    let mut editor = Editor::open(asset.files, asset.package)?;
+    editor.overwrite(*place, &new_blocks)?;
     for (mip, place) in texture.mips.iter().zip(places).skip(1) {
         slices = shrink(&slices, mip);
         let mut blocks = Vec::new();
         for slice in &slices {
             blocks.extend(encoder.encode(slice)?);
         }
-        overwrite(asset.files, &mut changed, place, &blocks)?;
+        editor.overwrite(place, &blocks)?;
     }
-    Ok(changed.into_iter().collect())
+    editor.finish()
 }
 
 /// A game would go on showing the old picture from any mip or copy that was left as it is.
@@ -110,25 +108,6 @@ fn shrink(slices: &[Image], mip: &Mip) -> Vec<Image> {
         rgba: rgba.to_vec(),
     };
     rows.rgba.chunks(4 * width as usize).map(slice_of).collect()
-}
-
-fn overwrite(
-    files: &dyn Files,
-    changed: &mut BTreeMap<Id, Vec<u8>>,
-    place: FileRange,
-    blocks: &[u8],
-) -> Result<()> {
-    let file = match changed.entry(place.file) {
-        Entry::Occupied(entry) => entry.into_mut(),
-        Entry::Vacant(entry) => {
-            entry.insert(FileRange::whole(files, place.file).read(files)?.into())
-        }
-    };
-    match file.get_mut(place.offset as usize..place.end() as usize) {
-        Some(old) if old.len() == blocks.len() => old.copy_from_slice(blocks),
-        _ => fail!(Damaged, "a mip of the picture does not fit its place"),
-    }
-    Ok(())
 }
 
 struct Encoder {

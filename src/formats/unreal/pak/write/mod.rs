@@ -13,13 +13,12 @@ use crate::base::error::{Result, fail};
 use crate::base::text::strip_suffix;
 use crate::formats::packing::{Job, Output, Traits, Writer};
 use crate::formats::unreal::iostore;
+use crate::formats::unreal::package::parts;
+use crate::tree::{Id, Tree};
 use entry::Entry;
 use index::Index;
 use mount_point::MountPoint;
 use version::Version;
-
-/// The files of a package. `.m.ubulk` stands before `.ubulk`, in which it ends.
-const PACKAGE_EXTENSIONS: [&str; 6] = [".uasset", ".umap", ".uexp", ".m.ubulk", ".ubulk", ".uptnl"];
 
 pub struct PakWriter;
 
@@ -50,13 +49,9 @@ impl Writer for PakWriter {
         style::version(job) >= Version::DELETE_RECORDS
     }
 
-    fn belonging_with(&self, path: &str) -> Vec<String> {
-        let mut extensions = PACKAGE_EXTENSIONS.iter();
-        let Some(stem) = extensions.find_map(|extension| strip_suffix(path, extension)) else {
-            return Vec::new();
-        };
-        let with_extension = |extension| format!("{stem}{extension}");
-        PACKAGE_EXTENSIONS.map(with_extension).into()
+    fn belonging_with(&self, tree: &Tree, path: &str) -> Vec<Id> {
+        let files = parts::at_path(tree, path).into_iter();
+        files.map(|(file, _)| file).collect()
     }
 
     fn check_replaceable(&self, archive: &Archive) -> Result<()> {

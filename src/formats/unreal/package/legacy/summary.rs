@@ -1,21 +1,19 @@
 //! The summary at the start of a legacy package, which says where its tables are.
+//!
+//! [`fields`] lists what each engine writes there. Reading walks that list and notes where each
+//! field lies, so that writing can change single numbers and keep all the other bytes.
 
-use super::zen;
+use std::borrow::Cow;
+
+use super::fields::{Field, Shape, fields};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Error, Result, error, fail};
+use crate::formats::unreal::package::engine::Versions;
+use crate::formats::unreal::package::zen::summary::{MAGIC, is_zen};
 use crate::formats::unreal::text::ReadFString;
-
-pub const MAGIC: [u8; 4] = [0xC1, 0x83, 0x2A, 0x9E];
 
 /// The package flag that says that the editor's data was stripped.
 pub const COOKED: u32 = 0x8000_0000;
-
-/// The object versions. `ue5` is 0 in UE4.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Versions {
-    pub ue4: i32,
-    pub ue5: i32,
-}
 
 /// The start of the summary, which can be read without knowing the versions.
 pub struct Preamble<'a> {
@@ -23,6 +21,7 @@ pub struct Preamble<'a> {
     /// `None` in the unversioned packages that most games ship.
     versions: Option<Versions>,
     pub header_size: u64,
+    header_size_position: u64,
     rest: Cursor<'a>,
 }
 
@@ -43,33 +42,34 @@ impl<'a> Preamble<'a> {
         let ue5 = if layout <= -8 { fields.i32()? } else { 0 };
         let _licensee_version = fields.i32()?;
 
-        let header_size;
-        if ue5 >= 1016 || (layout == -9 && ue5 == 0) {
+        let has_hash = ue5 >= 1016 || (layout == -9 && ue5 == 0);
+        if has_hash {
             let _hash = fields.take(20)?;
-            header_size = fields.count()?;
-            skip_custom_versions(&mut fields, layout)?;
         } else {
             skip_custom_versions(&mut fields, layout)?;
-            header_size = fields.count()?;
+        }
+        let header_size_position = fields.position();
+        let header_size = fields.count()?;
+        if has_hash {
+            skip_custom_versions(&mut fields, layout)?;
         }
         let is_versioned = ue4 != 0 || ue5 != 0;
         Ok(Self {
             layout,
             versions: is_versioned.then_some(Versions { ue4, ue5 }),
             header_size,
+            header_size_position,
             rest: fields,
         })
     }
 
     /// The stated versions, or else one for each form of header that the layout allows.
     pub fn possible_versions(&self) -> Vec<Versions> {
-        let ue4 = |ue4| Versions { ue4, ue5: 0 };
-        let ue5 = |ue5| Versions { ue4: 522, ue5 };
         match (self.versions, self.layout) {
             (Some(stated), _) => vec![stated],
-            (None, -9) => vec![ue5(1017)],
-            (None, -8) => vec![ue5(1008), ue5(1004)],
-            (None, _) => vec![ue4(522), ue4(503), ue4(458)],
+            (None, -9) => [1018, 1017].map(Versions::ue5).into(),
+            (None, -8) => [1009, 1008, 1004].map(Versions::ue5).into(),
+            (None, _) => [522, 508, 505, 503, 458].map(Versions::ue4).into(),
         }
     }
 }
@@ -100,7 +100,7 @@ fn why_not_a_package(start: &[u8]) -> Error {
             Damaged,
             "it is a Git LFS pointer, which was packed in place of the package"
         ),
-        _ if zen::is_zen(start) => error!(
+        _ if is_zen(start) => error!(
             Unsupported,
             "it lacks the signature of an Unreal package, and has an IoStore header instead"
         ),
@@ -111,75 +111,88 @@ fn why_not_a_package(start: &[u8]) -> Error {
     }
 }
 
-/// The length of a table in items, and its place in the header.
-#[derive(Clone, Copy, Debug)]
-pub struct Extent {
-    pub count: u64,
-    pub offset: u64,
-}
-
-impl Extent {
-    pub fn read(fields: &mut Cursor) -> Result<Self> {
-        Ok(Self {
-            count: fields.count()?,
-            offset: fields.count()?,
-        })
-    }
-}
-
+#[derive(Clone)]
 pub struct Summary {
     /// From -2 in the oldest engines to -9 in the newest.
     pub layout: i32,
     pub versions: Versions,
-    /// If not, `versions` is a guess that is only good for the fields that are read here.
+    /// If not, `versions` is a guess that is only good for the layout of the header.
     pub is_versioned: bool,
-    pub is_cooked: bool,
-    pub header_size: u64,
-    pub names: Extent,
-    pub exports: Extent,
-    pub imports: Extent,
-    /// Where the export table ends and the exports' dependency lists begin.
-    pub depends_offset: u64,
-    /// Where the summary goes on, with the count of soft dependencies.
-    pub rest_offset: u64,
+    /// Whether the fields end just where the names begin. Some games add fields of their own, and
+    /// then only those up to [`Field::Depends`] can be trusted.
+    pub is_complete: bool,
+    pub flags: u32,
+    /// Where each [`Field`] is in the header, or 0 if it is absent.
+    positions: [u32; Field::COUNT],
 }
 
 impl Summary {
-    pub fn parse(preamble: &Preamble, versions: Versions) -> Result<Self> {
-        let fields = &mut preamble.rest.clone();
-        let _own_name = fields.fstring()?;
-        let is_cooked = fields.u32()? & COOKED != 0;
-        let names = Extent::read(fields)?;
-        if versions.ue5 >= 1008 {
-            let _soft_object_paths = Extent::read(fields)?;
-        }
-        if versions.ue4 >= 516 && !is_cooked {
-            let _localisation_id = fields.fstring()?;
-        }
-        if versions.ue4 >= 459 {
-            let _gatherable_text = Extent::read(fields)?;
-        }
-        let exports = Extent::read(fields)?;
-        let imports = Extent::read(fields)?;
-        if versions.ue5 >= 1015 {
-            let _cell_tables = fields.take(16)?;
-        }
-        if versions.ue5 >= 1014 {
-            let _metadata_offset = fields.i32()?;
-        }
-        let depends_offset = fields.u32()?.into();
-        Ok(Self {
+    pub fn parse(preamble: &Preamble, versions: Versions, header: &[u8]) -> Result<Self> {
+        let cursor = &mut preamble.rest.clone();
+        let name_position = cursor.position();
+        let _own_name = cursor.fstring()?;
+        let mut summary = Self {
             layout: preamble.layout,
             versions,
             is_versioned: preamble.versions.is_some(),
-            is_cooked,
-            header_size: preamble.header_size,
-            names,
-            exports,
-            imports,
-            depends_offset,
-            rest_offset: fields.position(),
-        })
+            is_complete: false,
+            flags: cursor.u32()?,
+            positions: [0; Field::COUNT],
+        };
+        summary.positions[Field::HeaderSize as usize] = preamble.header_size_position as u32;
+        summary.positions[Field::OwnName as usize] = name_position as u32;
+        for (field, shape) in fields(summary.layout, versions, summary.is_cooked()) {
+            let position = cursor.position() as u32;
+            match skip(cursor, shape) {
+                Ok(()) => summary.positions[field as usize] = position,
+                Err(_) if summary.position(Field::Depends).is_some() => return Ok(summary),
+                Err(error) => return Err(error),
+            }
+        }
+        summary.is_complete = summary.count(header, Field::Names)? == cursor.position();
+        Ok(summary)
+    }
+
+    pub fn is_cooked(&self) -> bool {
+        self.flags & COOKED != 0
+    }
+
+    pub fn position(&self, field: Field) -> Option<usize> {
+        let position = self.positions[field as usize];
+        (position != 0).then_some(position as usize)
+    }
+
+    /// A count or an offset. It is an error if the field is absent or negative.
+    pub fn count(&self, header: &[u8], field: Field) -> Result<u64> {
+        let Some(position) = self.position(field) else {
+            fail!(Damaged, "the package is damaged: its summary is cut short");
+        };
+        let header = Cursor::new(header, "the package");
+        header.ahead(position as u64)?.count()
+    }
+
+    /// The same, for a field that a package may well do without.
+    pub fn optional_count(&self, header: &[u8], field: Field) -> Option<u64> {
+        let stored = header.get(self.position(field)?..)?.first_chunk()?;
+        i32::from_le_bytes(*stored).try_into().ok()
+    }
+
+    pub fn own_name<'a>(&self, header: &'a [u8]) -> Option<Cow<'a, str>> {
+        let field = header.get(self.position(Field::OwnName)?..)?;
+        let name = Cursor::new(field, "the package").fstring().ok();
+        name.filter(|name| name.starts_with('/'))
+    }
+}
+
+fn skip(cursor: &mut Cursor, shape: Shape) -> Result<()> {
+    match shape {
+        Shape::Fixed(size) => cursor.skip(size),
+        Shape::Text => cursor.fstring().map(drop),
+        Shape::Array(item_size) => {
+            let count = cursor.count()?;
+            cursor.skip(count * item_size)
+        }
+        Shape::Texts => (0..cursor.count()?).try_for_each(|_| cursor.fstring().map(drop)),
     }
 }
 

@@ -1,0 +1,119 @@
+//! Finding and appending the imports of a package that is being edited.
+
+use super::editor::Editor;
+use crate::base::error::{Result, fail};
+use crate::formats::unreal::linker::Linker;
+use crate::formats::unreal::package::names::package_id;
+use crate::formats::unreal::package::objects::{CORE, path_hash, public_hash};
+use crate::formats::unreal::package::zen::summary::Layout;
+use crate::formats::unreal::package::{Form, ObjectPath, Reference};
+
+impl<'a> Editor<'a> {
+    /// Finds or appends the import of the object at `path`, which the export `user` now refers to.
+    ///
+    /// A new import in the old form needs a `class`. Without one, it is taken from the game.
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub fn import(
+        &mut self,
+        linker: &'a Linker,
+        user: usize,
+        path: &ObjectPath,
+        class: Option<&ObjectPath>,
+    ) -> Result<Reference> {
+        let import = match self.package().is_zen() {
+            true => self.import_by_hash(linker, path)?,
+            false => self.import_by_name(linker, path, class)?,
+        };
+        self.wait_for(user, import);
+        Ok(import)
+    }
+
+    fn import_by_name(
+        &mut self,
+        linker: &Linker,
+        path: &ObjectPath,
+        class: Option<&ObjectPath>,
+    ) -> Result<Reference> {
+        let mut outer = Reference::None;
+        for depth in 0..=path.objects.len() {
+            let step = ObjectPath {
+                package: path.package.clone(),
+                objects: path.objects[..depth].to_vec(),
+            };
+            if let Some(known) = self.package().legacy_import(outer, step.name()) {
+                outer = known;
+                continue;
+            }
+            let is_innermost = depth == path.objects.len();
+            let class = match class {
+                _ if depth == 0 => Some(ObjectPath::new(CORE, "Package")),
+                Some(class) if is_innermost => Some(class.clone()),
+                _ => self.class_in_game(linker, &step)?,
+            };
+            let class = match class {
+                Some(class) => class,
+                None if !is_innermost => ObjectPath::new(CORE, "Object"),
+                None => fail!(Unsupported, "the class of {path} is not known"),
+            };
+            let header = &mut self.edited.header;
+            outer = header.add_legacy_import(outer, step.name(), &class)?;
+        }
+        Ok(outer)
+    }
+
+    fn class_in_game(&self, linker: &Linker, path: &ObjectPath) -> Result<Option<ObjectPath>> {
+        let Some(found) = linker.find(self.files, path, Some(self.file))? else {
+            return Ok(None);
+        };
+        let links = linker.links(self.files, found.file, &found.package);
+        links.class(Reference::Export(found.export))
+    }
+
+    fn import_by_hash(&mut self, linker: &Linker, path: &ObjectPath) -> Result<Reference> {
+        let mut imported_ids = Vec::new();
+        if let Form::Zen(tables) = &self.package().form {
+            let links = linker.links(self.files, self.file, self.package());
+            imported_ids.extend(links.imported_packages(tables)?.iter().map(|it| it.id));
+        }
+        let Form::Zen(tables) = &mut self.edited.header.form else {
+            return Ok(Reference::None);
+        };
+        let whole_hash = path_hash(&path.to_string());
+        let (id, hash) = (package_id(&path.package), public_hash(&path.objects));
+        let package = imported_ids.iter().position(|&imported| imported == id);
+        let is_wanted = |import: &Reference| match *import {
+            Reference::Script(value) => value == whole_hash,
+            Reference::Public(value) if tables.layout == Layout::A => value == whole_hash,
+            Reference::Public(value) => {
+                package.is_some_and(|package| tables.split_public(value) == Some((package, hash)))
+            }
+            _ => false,
+        };
+        if let Some(index) = tables.imports.iter().position(is_wanted) {
+            return Ok(Reference::Import(index));
+        }
+
+        let new = if path.is_script() {
+            Reference::Script(whole_hash)
+        } else if path.objects.is_empty() {
+            fail!(
+                Unsupported,
+                "{path} is a package, and a reference must name an object in one"
+            );
+        } else if let Some(mut names) = tables.imported_packages()? {
+            if package.is_none() {
+                names.push(path.package.clone());
+                tables.set_imported_packages(&names)?;
+            }
+            tables.add_public(package.unwrap_or(imported_ids.len()), hash)
+        } else {
+            fail!(
+                Unsupported,
+                "a package in a container of an engine before 5.3 cannot get a new reference, such \
+                 as the one to {path}"
+            );
+        };
+        tables.imports.push(new);
+        Ok(Reference::Import(tables.imports.len() - 1))
+    }
+}

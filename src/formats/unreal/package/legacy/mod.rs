@@ -1,0 +1,7 @@
+//! The old form of a header, which paks and editor projects have.
+
+pub mod fields;
+pub mod read;
+pub mod summary;
+pub mod tables;
+pub mod write;

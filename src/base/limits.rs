@@ -6,7 +6,9 @@ pub const ENTRIES: u64 = 16_000_000;
 pub const DEPTH: usize = 1_000;
 pub const TABLE_BYTES: u64 = 2 << 30;
 pub const BLOCK_BYTES: u64 = 256 << 20;
-pub const TEXTURE_SIDE: u32 = 8_192;
+pub const TEXTURE_PIXELS: u64 = 8_192 * 8_192;
+/// A row of pixels is decoded as a whole. No engine comes near this.
+const TEXTURE_SIDE: u32 = 32_768;
 /// Room for the largest texture and the model around it.
 pub const VIEW_BYTES: u64 = 512 << 20;
 /// The most of one model or package header that is parsed.
@@ -69,10 +71,12 @@ pub fn check_claim(count: u64, least_bytes_each: u64, bytes_left: u64) -> Result
 }
 
 pub fn check_sides(width: u32, height: u32) -> Result<()> {
-    if width.min(height) == 0 || width.max(height) > TEXTURE_SIDE {
+    let pixels = u64::from(width) * u64::from(height);
+    if pixels == 0 || pixels > TEXTURE_PIXELS || width.max(height) > TEXTURE_SIDE {
         fail!(
             Unsupported,
-            "the texture is {width} by {height}, and a side must be from 1 to the limit of 8,192"
+            "the texture is {width} by {height}, and must have from 1 pixel to the limit of 8,192 \
+             by 8,192, with no side past 32,768"
         );
     }
     Ok(())

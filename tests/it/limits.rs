@@ -180,13 +180,13 @@ fn a_huge_line_in_a_list_is_refused_in_a_short_message() {
 }
 
 #[test]
-fn a_texture_side_goes_to_8192() {
+fn a_texture_side_goes_to_32768() {
     let w = World::new();
     w.write(
         "a.pak",
         enpak2(&[
-            ("below.tf", tf(0, 8192, &[0; 8192])),
-            ("past.tf", tf(0, 1, &[0; 8193])),
+            ("below.tf", tf(0, 32_768, &[0; 32_768])),
+            ("past.tf", tf(0, 1, &[0; 32_769])),
         ]),
     );
     assert_eq!(

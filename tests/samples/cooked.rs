@@ -167,6 +167,9 @@ pub struct MeshSample {
     pub is_interleaved: bool,
     /// Wide normals, UVs and indices, and vertex colours too.
     pub is_wide: bool,
+    pub uv_sets: u32,
+    /// The vertices that have UVs and nothing else.
+    pub spare_uvs: u8,
     pub section_size: usize,
     pub gap: usize,
     pub indices: Vec<u32>,
@@ -177,6 +180,8 @@ impl Default for MeshSample {
         Self {
             is_interleaved: false,
             is_wide: false,
+            uv_sets: 2,
+            spare_uvs: 0,
             section_size: 36,
             gap: 14,
             indices: vec![0, 1, 2, 2, 1, 3],
@@ -222,16 +227,18 @@ impl MeshSample {
         };
         let uvs = |vertex: u8| {
             let u = f32::from(vertex) / 4.0;
-            let numbers = [u, 0.5, u, 1.0];
+            let numbers = [u, 0.5, u, 1.0, u, 2.0];
+            let numbers = &numbers[..2 * self.uv_sets as usize];
             match self.is_wide {
-                true => Bytes::default().f32s(&numbers),
+                true => Bytes::default().f32s(numbers),
                 false => {
-                    Bytes::default().u16s(&numbers.map(|it| half::f16::from_f32(it).to_bits()))
+                    let halves = numbers.iter().map(|&it| half::f16::from_f32(it).to_bits());
+                    Bytes::default().u16s(&Vec::from_iter(halves))
                 }
             }
         };
         let wide = u32::from(self.is_wide);
-        let mut bytes = Bytes::default().zeros(2).u32s(&[2]);
+        let mut bytes = Bytes::default().zeros(2).u32s(&[self.uv_sets]);
         if self.is_interleaved {
             let stride = frame.len() + uvs(0).len();
             bytes = bytes.u32s(&[stride, 4, wide, wide, stride, 4]);
@@ -240,8 +247,11 @@ impl MeshSample {
         bytes = bytes
             .u32s(&[4, wide, wide, frame.len(), 4])
             .raw(frame.0.repeat(4))
-            .u32s(&[uvs(0).len() / 2, 8]);
-        (0..4).fold(bytes, |bytes, at| bytes.raw(uvs(at).0))
+            .u32s(&[
+                uvs(0).len() / self.uv_sets,
+                u32::from(4 + self.spare_uvs) * self.uv_sets,
+            ]);
+        (0..4 + self.spare_uvs).fold(bytes, |bytes, at| bytes.raw(uvs(at).0))
     }
 }
 

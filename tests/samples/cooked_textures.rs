@@ -40,8 +40,10 @@ impl TextureSample {
         match &self.format[..] {
             "G8" => (1, 1),
             "G16" | "R16F" => (1, 2),
-            "B8G8R8A8" => (1, 4),
-            "FloatRGBA" => (1, 8),
+            "B8G8R8A8" | "R8G8B8A8" | "G16R16" | "R32_FLOAT" => (1, 4),
+            "FloatRGBA" | "A16B16G16R16" | "G32R32F" => (1, 8),
+            "A32B32G32R32F" => (1, 16),
+            "PVRTC2" | "PVRTC4" => (4, 8),
             "DXT1" | "BC4" | "ETC1" | "ETC2_RGB" | "ETC2_R11_EAC" => (4, 8),
             name => match name.split_once('x') {
                 Some((_, side)) => (side.parse().unwrap(), 16),
@@ -63,7 +65,12 @@ impl TextureSample {
     pub fn mip(&self, mip: u32) -> Vec<u8> {
         let [width, height, slices] = self.size_of(mip);
         let (side, bytes) = self.block();
-        let size = (width.div_ceil(side) * height.div_ceil(side) * bytes * slices) as usize;
+        let blocks = match &self.format[..] {
+            "PVRTC2" => width.div_ceil(8).max(2) * height.div_ceil(4).max(2),
+            "PVRTC4" => width.div_ceil(4).max(2) * height.div_ceil(4).max(2),
+            _ => width.div_ceil(side) * height.div_ceil(side),
+        };
+        let size = (blocks * bytes * slices) as usize;
         if let Some(fill) = &self.fill {
             return fill.repeat(size / fill.len());
         }

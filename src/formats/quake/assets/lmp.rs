@@ -74,7 +74,7 @@ mod tests {
         let expected = [shown(1), hidden(255)].concat();
         assert_eq!(pictures("a.LMP", &file), [(".png".into(), expected)]);
         assert_eq!(pictures("a.lmp", &[&file[..], &[0]].concat()), []);
-        assert!(refusal("a.lmp", &lmp(8193, &[0; 8193])).contains("limit of 8,192"));
+        assert!(refusal("a.lmp", &lmp(32_769, &[0; 32_769])).contains("limit of 8,192"));
     }
 
     #[test]

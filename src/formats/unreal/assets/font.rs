@@ -10,7 +10,7 @@ use crate::formats::{FileRange, Files};
 use crate::tree::Id;
 
 const FONT_HEADER_SIZE: u64 = 12;
-const MOST_TABLES: u16 = 128;
+const MAX_TABLES: u16 = 128;
 
 fn suffix_of(font: &[u8]) -> Option<&'static str> {
     match font.first_chunk()? {
@@ -62,20 +62,20 @@ fn read_inline(reader: &mut Reader) -> Result<(&'static str, FileRange)> {
     let size = reader.count()?;
     let font = reader.asset.export.part(reader.position(), size)?;
     check_size(font)?;
-    match suffix_of(&reader.take(4)?) {
-        // A package can have no further suffix, and font programs go by the content.
-        Some(".ttc") | None => Ok((".ttf", font)),
-        Some(suffix) => {
-            check_tables(reader, font)?;
-            Ok((suffix, font))
-        }
+    let Some(suffix) = suffix_of(&reader.take(4)?) else {
+        fail!(Damaged, "the font has no signature");
+    };
+    // A collection's signature is rare enough to be believed, and it has no directory of its own.
+    if suffix != ".ttc" {
+        check_tables(reader, font)?;
     }
+    Ok((suffix, font))
 }
 
 /// Checks the directory that follows a font's signature. Its numbers are big-endian.
 fn check_tables(reader: &mut Reader, font: FileRange) -> Result<()> {
     let count = u16::from_be_bytes([reader.u8()?, reader.u8()?]);
-    if !(1..=MOST_TABLES).contains(&count) {
+    if !(1..=MAX_TABLES).contains(&count) {
         fail!(Damaged, "the font claims {count} tables");
     }
     let _search_hints = reader.take(6)?;
@@ -106,8 +106,7 @@ mod tests {
         for (signature, suffix) in [("\0\x01\0\0", ".ttf"), ("OTTO", ".otf"), ("ttcf", ".ttc")] {
             let font = font(signature);
             assert_eq!(view(&Cooked::single("ufont", &font), suffix), font);
-            let suffix = suffix.replace("ttc", "ttf");
-            assert_eq!(view(&font_face(Form::Ue427, &font), &suffix), font);
+            assert_eq!(view(&font_face(Form::Ue427, &font), suffix), font);
         }
         assert!(refusal(&Cooked::single("ufont", &font("wOFF"))).contains("neither"));
     }

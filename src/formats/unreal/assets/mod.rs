@@ -37,7 +37,7 @@ struct Packages;
 impl Converter for Packages {
     fn suffixes(&self, name: &str) -> Suffixes {
         const ALL: Suffixes = &[
-            ".png", ".ogg", ".wav", ".opus", ".glb", ".json", ".ttf", ".otf",
+            ".png", ".ogg", ".wav", ".opus", ".glb", ".json", ".ttf", ".otf", ".ttc",
         ];
         if_named(name, ".uasset", ALL)
     }

@@ -10,22 +10,27 @@ use bytes::Bytes;
 
 use super::asset::Asset;
 use crate::base::cursor::Cursor;
-use crate::base::error::{Kind, Result, fail};
+use crate::base::error::{Kind, Result, error, fail};
 use crate::base::limits;
 use crate::formats::unreal::package::names::Name;
 use crate::formats::unreal::text::ReadFString;
 
-/// The least that is read from the export at a time.
+/// The fewest bytes that are read from the export at a time.
 const WINDOW: u64 = 4 << 10;
-/// Real exports have a few false anchors. For one that is full of them, the work is bounded by
-/// this many passes over it, and this many bytes more.
-const MOST_PASSES: u64 = 8;
+/// Real exports have a few false anchors. In one that is full of them, the search gives up once it
+/// has looked at `MAX_PASSES` times the export's size, plus `SPARE_BYTES`.
+const MAX_PASSES: u64 = 8;
 const SPARE_BYTES: u64 = 1 << 20;
+
+/// The strip flag of an asset whose pixels, samples or vertices were left out.
+const STRIPPED_FOR_SERVER: u8 = 0x2;
+const COOKED_FOR_SERVER: &str = "it was cooked for a server, which has nothing to show or play";
 
 pub struct Reader<'a> {
     pub asset: &'a Asset<'a>,
-    /// Counted from the export's start.
+    /// The place of the next field, counted from the export's start.
     position: u64,
+    /// The bytes that were read last. Most fields are found in them, and cost no read.
     window: Bytes,
     window_start: u64,
     /// How many more bytes may be looked at.
@@ -34,7 +39,7 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(asset: &'a Asset<'a>) -> Self {
-        let passes = asset.export.size.saturating_mul(MOST_PASSES);
+        let passes = asset.export.size.saturating_mul(MAX_PASSES);
         Self {
             asset,
             position: 0,
@@ -161,9 +166,46 @@ impl<'a> Reader<'a> {
         self.asset.header.names.text(name)
     }
 
+    /// Parses from the present place in each of `layouts`, until one of them fits.
+    ///
+    /// If none does, the failure is that of the first.
+    pub fn try_layouts<L, T>(
+        &mut self,
+        layouts: impl IntoIterator<Item = L>,
+        parse: impl Fn(&mut Self, L) -> Result<T>,
+    ) -> Result<T> {
+        let start = self.position;
+        let mut first_failure = None;
+        for layout in layouts {
+            self.position = start;
+            match parse(self, layout) {
+                Err(error) if error.kind == Kind::Damaged => first_failure.get_or_insert(error),
+                outcome => return outcome,
+            };
+        }
+        Err(first_failure.unwrap_or_else(|| error!(Damaged, "the asset has no known layout")))
+    }
+
+    /// Explains why an asset has no data, which is `otherwise` unless it was cooked for a server.
+    ///
+    /// The engine's own fields begin with four zeros and then the strip flags, which say what the
+    /// cooker left out.
+    pub fn why_empty(&mut self, otherwise: &'static str) -> Result<&'static str> {
+        let is_anchor =
+            |bytes: &[u8; 8]| matches!(bytes, [0, 0, 0, 0, 1 | 3 | 5 | 7, 0, 1 | 3 | 5 | 7, 0]);
+        let flags = self.search(is_anchor, |reader| {
+            reader.skip(4)?;
+            reader.u8()
+        })?;
+        match flags {
+            Some(flags) if flags & STRIPPED_FOR_SERVER != 0 => Ok(COOKED_FOR_SERVER),
+            _ => Ok(otherwise),
+        }
+    }
+
     /// Parses from each place whose `N` bytes look like an anchor, until that succeeds.
     ///
-    /// `None` if there is no such place, and the first failure if none parses.
+    /// The result is `None` if there is no such place, and the first failure if none parses.
     pub fn search<const N: usize, T>(
         &mut self,
         is_anchor: impl Fn(&[u8; N]) -> bool,

@@ -104,6 +104,12 @@ pub fn has_no_view(sample: &Cooked) -> bool {
     try_view(sample).unwrap().is_none()
 }
 
+/// What the verbose log says of the sample.
+#[track_caller]
+pub fn notes(sample: &Cooked) -> String {
+    Watched::new(sample).plan().unwrap().notes.join("\n")
+}
+
 /// Why the sample is not even listed.
 #[track_caller]
 pub fn refusal(sample: &Cooked) -> String {

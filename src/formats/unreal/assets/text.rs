@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::io::Write;
 
 use bytes::Bytes;
 
 use super::asset::Asset;
 use crate::base::cursor::Cursor;
-use crate::base::error::{Result, error, fail};
+use crate::base::error::{Kind, Result, fail};
 use crate::base::limits;
 use crate::base::memory::{self, Reservation};
 use crate::formats::converter::Plan;
@@ -19,6 +20,10 @@ use crate::tree::Id;
 const LOCRES_MAGIC: &[u8] = b"\x0E\x14\x74\x75\x67\x4A\x03\xFC\x4A\x15\x90\x9D\xC3\x37\x7F\x1B";
 /// A string table's own fields begin within this many bytes of its export's start.
 const LONGEST_PROPERTIES: usize = 64;
+/// The most texts in one file. The largest games have some hundreds of thousands.
+const MAX_TEXTS: u64 = 2_000_000;
+/// A namespace takes as much memory as this many texts.
+const NAMESPACE_WEIGHT: u64 = 8;
 
 type Texts<'a> = BTreeMap<Cow<'a, str>, Entries<'a>>;
 type Entries<'a> = BTreeMap<Cow<'a, str>, Cow<'a, str>>;
@@ -27,7 +32,7 @@ pub fn plan_locres(files: &dyn Files, file: Id) -> Result<Plan> {
     let (bytes, _room) = read_whole(files, FileRange::whole(files, file))?;
     let mut fields = Cursor::new(&bytes, "the translation");
     if !bytes.starts_with(LOCRES_MAGIC) {
-        return as_json(&read_namespaces(fields, 0, &[])?);
+        return as_json(&read_namespaces(fields, 0, &[])?, &bytes);
     }
     fields.skip(LOCRES_MAGIC.len() as u64)?;
     let version = fields.u8()?;
@@ -40,7 +45,7 @@ pub fn plan_locres(files: &dyn Files, file: Id) -> Result<Plan> {
     let strings_offset = fields.u64()?;
     let namespaces = fields.records(1, strings_offset.saturating_sub(fields.position()))?;
     let strings = read_strings(fields, version)?;
-    as_json(&read_namespaces(namespaces, version, &strings)?)
+    as_json(&read_namespaces(namespaces, version, &strings)?, &bytes)
 }
 
 /// The texts that the entries share, from version 1 on.
@@ -48,6 +53,7 @@ fn read_strings(mut fields: Cursor<'_>, version: u8) -> Result<Vec<Cow<'_, str>>
     let mut strings = Vec::new();
     for _ in 0..fields.count()? {
         strings.push(fields.fstring()?);
+        check_count(strings.len() as u64)?;
         if version >= 2 {
             let _use_count = fields.i32()?;
         }
@@ -66,7 +72,10 @@ fn read_namespaces<'a>(
         let _entry_count = fields.u32()?;
     }
     let mut texts = Texts::new();
+    let mut weight = 0;
     for _ in 0..fields.count()? {
+        weight += NAMESPACE_WEIGHT;
+        check_count(weight)?;
         fields.skip(hash_size)?;
         let entries = texts.entry(fields.fstring()?).or_default();
         for _ in 0..fields.count()? {
@@ -78,6 +87,8 @@ fn read_namespaces<'a>(
                 _ => shared_text(strings, fields.u32()?)?.into(),
             };
             entries.insert(key, text);
+            weight += 1;
+            check_count(weight)?;
         }
     }
     check_used_up(&fields)?;
@@ -94,13 +105,14 @@ fn shared_text<'a>(strings: &'a [Cow<str>], index: u32) -> Result<&'a str> {
 pub fn plan_string_table(asset: &Asset) -> Result<Plan> {
     let (export, _room) = read_whole(asset.files, asset.export)?;
     // The properties end in four zeros, and only the right start leads to the export's end.
-    let texts = (4..LONGEST_PROPERTIES)
-        .filter(|&start| export.get(start - 4..start) == Some(&[0; 4]))
-        .find_map(|start| read_string_table(&export[start..]).ok());
-    match texts {
-        Some(texts) => as_json(&texts),
-        None => fail!(Damaged, "the string table has no known layout"),
+    let starts = 4..LONGEST_PROPERTIES;
+    for start in starts.filter(|&start| export.get(start - 4..start) == Some(&[0; 4])) {
+        match read_string_table(&export[start..]) {
+            Err(error) if error.kind == Kind::Damaged => {}
+            texts => return as_json(&texts?, &export),
+        }
     }
+    fail!(Damaged, "the string table has no known layout")
 }
 
 fn read_string_table(bytes: &[u8]) -> Result<Texts<'_>> {
@@ -109,8 +121,9 @@ fn read_string_table(bytes: &[u8]) -> Result<Texts<'_>> {
     let mut entries = Entries::new();
     for _ in 0..fields.count()? {
         entries.insert(fields.fstring()?, fields.fstring()?);
+        check_count(entries.len() as u64)?;
     }
-    // Notes for translators.
+    // The notes for translators follow, which the view leaves out.
     for _ in 0..fields.count()? {
         let _key = fields.fstring()?;
         for _ in 0..fields.count()? {
@@ -122,13 +135,14 @@ fn read_string_table(bytes: &[u8]) -> Result<Texts<'_>> {
     Ok(Texts::from([(namespace, entries)]))
 }
 
-/// Also takes room for the parsed texts and their JSON.
+/// Reads a whole file of texts, and reserves the memory for parsing it and for its JSON.
 fn read_whole(files: &dyn Files, range: FileRange) -> Result<(Bytes, Reservation<'static>)> {
-    const GROWTH: u64 = 4;
+    /// The file and its parsed texts take this many times its size.
+    const GROWTH: u64 = 6;
     if range.size > limits::ASSET_BYTES {
         fail!(Unsupported, "the texts are past the limit of 64 MiB");
     }
-    let room = memory::reserve(GROWTH * range.size);
+    let room = memory::reserve(GROWTH * range.size + longest_json(range.size));
     Ok((range.read(files)?, room))
 }
 
@@ -142,15 +156,34 @@ fn check_used_up(fields: &Cursor) -> Result<()> {
     }
 }
 
-fn as_json(texts: &Texts) -> Result<Plan> {
-    // Any number of entries can share one long text, so a small file can spell out a huge one.
-    let all_texts = texts.values().flat_map(Entries::values);
-    if all_texts.map(|text| text.len() as u64).sum::<u64>() > limits::ASSET_BYTES {
-        fail!(Unsupported, "the texts are past the limit of 64 MiB");
+fn check_count(count: u64) -> Result<()> {
+    if count > MAX_TEXTS {
+        fail!(Unsupported, "the texts are past the limit of 2 million");
     }
-    let mut json = serde_json::to_vec_pretty(texts).map_err(|cause| error!(Damaged, "{cause}"))?;
-    json.push(b'\n');
-    limits::check_view(json.len() as u64)?;
+    Ok(())
+}
+
+/// Any number of entries can share one long text, so a small file can spell out a huge one. The
+/// JSON of a real file is about as long as the file, and this allows far more.
+fn longest_json(stored_size: u64) -> u64 {
+    (16 * stored_size + (1 << 20)).min(2 * limits::ASSET_BYTES)
+}
+
+fn as_json(texts: &Texts, stored: &[u8]) -> Result<Plan> {
+    let limit = longest_json(stored.len() as u64);
+    // Zeroed memory costs nothing until it is written, and writing past its end fails.
+    let mut json = vec![0; limit as usize];
+    let mut room = &mut json[..];
+    if serde_json::to_writer_pretty(&mut room, texts).is_err() || writeln!(room).is_err() {
+        fail!(
+            Unsupported,
+            "the texts expand past the limit, from {} bytes to more than {limit}",
+            stored.len()
+        );
+    }
+    let len = limit as usize - room.len();
+    json.truncate(len);
+    json.shrink_to_fit();
     Ok(Plan::single(".json", Bytes::from(json)))
 }
 
@@ -193,6 +226,28 @@ mod tests {
         let keys = Vec::from_iter((0..65).map(|number| number.to_string()));
         let entries = Vec::from_iter(keys.iter().map(|key| ("", &key[..], &text[..])));
         assert!(refusal(&locres(3, &entries)).contains("past the limit"));
+    }
+
+    #[test]
+    fn a_small_file_may_share_its_texts_but_not_expand_a_thousandfold() {
+        let sharing = |text: &str| {
+            let keys = Vec::from_iter((0..2_000).map(|number| number.to_string()));
+            locres(
+                3,
+                &Vec::from_iter(keys.iter().map(|key| ("", &key[..], text))),
+            )
+        };
+        let line = "A line that every sailor says. ".repeat(10);
+        assert_eq!(json_of(&sharing(&line))[""]["1999"], line);
+        assert!(refusal(&sharing(&"\x01".repeat(30_000))).contains("expand past the limit"));
+    }
+
+    #[test]
+    fn a_flood_of_namespaces_is_refused() {
+        let count = 250_001u32;
+        let empty_namespaces = [&count.to_le_bytes()[..], &vec![0; 8 * count as usize]].concat();
+        let sample = Cooked::single("locres", &empty_namespaces);
+        assert!(refusal(&sample).contains("limit of 2 million"));
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use half::f16;
 
-use crate::base::error::{Kind, Result, fail};
+use crate::base::error::{Result, fail};
 use crate::base::limits;
 use crate::formats::unreal::assets::reader::{Reader, words};
 
@@ -48,17 +48,7 @@ impl VertexFormat {
 
 impl Buffers {
     pub fn read(reader: &mut Reader) -> Result<Self> {
-        let start = reader.position();
-        match Self::read_as(reader, false) {
-            Err(error) if error.kind == Kind::Damaged => {
-                reader.seek(start)?;
-                Self::read_as(reader, true).map_err(|second| match second.kind {
-                    Kind::Damaged => error,
-                    _ => second,
-                })
-            }
-            outcome => outcome,
-        }
+        reader.try_layouts([false, true], Self::read_as)
     }
 
     /// Up to engine 4.18, a vertex's tangent, normal and UVs are interleaved in one buffer.
@@ -81,9 +71,13 @@ impl Buffers {
             uv_sets = decode_uvs(vertices.map(|v| &v[frame_bytes..]), &format);
         } else {
             let frames = read_buffer(reader, frame_bytes, count)?;
-            let uvs = read_buffer(reader, format.uv_bytes(), count * format.uv_sets as u64)?;
+            // From engine 5.8, an odd number of sets is padded with the UVs of one more vertex.
+            let sets = format.uv_sets as u64;
+            let uvs = reader.try_layouts([count, count + sets % 2], |reader, stored| {
+                read_buffer(reader, format.uv_bytes(), stored * sets)
+            })?;
             normals = decode_normals(frames.chunks(frame_bytes), &format);
-            uv_sets = decode_uvs(uvs.chunks(all_uv_bytes), &format);
+            uv_sets = decode_uvs(uvs.chunks(all_uv_bytes).take(count as usize), &format);
         }
         skip_colours(reader, count)?;
 

@@ -22,9 +22,10 @@ pub fn plan(asset: &Asset) -> Result<Plan> {
     let _room = memory::reserve(GROWTH * asset.export.size.min(limits::ASSET_BYTES));
     let mut reader = Reader::new(asset);
     let Some(buffers) = reader.search(buffers::is_anchor, Buffers::read)? else {
+        let reason = reader.why_empty("it is streamed, or is Nanite's alone")?;
         fail!(
             Unsupported,
-            "the mesh has no vertices in its export: it is streamed, or is Nanite's alone"
+            "the mesh has no vertices in its export: {reason}"
         );
     };
     let sections = sections::read(&mut reader, &buffers)?;
@@ -65,7 +66,8 @@ mod tests {
     use serde_json::{Value, json};
 
     use crate::formats::unreal::assets::testing::{refusal, view, withstands};
-    use crate::samples::cooked::{Cooked, MeshSample};
+    use crate::samples::Bytes;
+    use crate::samples::cooked::{Cooked, MeshSample, cook};
     use crate::samples::packages::Form;
     use crate::samples::pictures::Glb;
 
@@ -124,6 +126,38 @@ mod tests {
         assert!(refusal_of(&[0, 1, 2, 2, 1, 4]).contains("do not fit its vertices"));
         assert!(refusal_of(&[0, 1, 2, 2, 1]).contains("do not fit its vertices"));
         assert!(refusal_of(&[0, 1, 2]).contains("no sections"));
+    }
+
+    #[test]
+    fn an_odd_number_of_uv_sets_may_have_a_vertex_more() {
+        for (uv_sets, spare_uvs) in [(1, 0), (1, 1), (3, 1)] {
+            let sample = MeshSample {
+                uv_sets,
+                spare_uvs,
+                ..MeshSample::default()
+            };
+            let bytes = view(&sample.cook(Form::ZenD), ".glb");
+            assert_eq!(
+                attribute(&Glb::parse(&bytes), "TEXCOORD_0")[6..],
+                [0.75, 0.5]
+            );
+        }
+        let even = MeshSample {
+            spare_uvs: 1,
+            ..MeshSample::default()
+        };
+        assert!(refusal(&even.cook(Form::ZenD)).contains("damaged"));
+    }
+
+    #[test]
+    fn only_a_mesh_that_was_not_cooked_for_a_server_is_blamed_on_nanite() {
+        let empty = |flags: u8| {
+            cook(Form::Ue54, "StaticMesh", |out| {
+                out.put(Bytes::default().raw([flags, 0]).u32s(&[1, 1, 2]))
+            })
+        };
+        assert!(refusal(&empty(3)).contains("for a server"));
+        assert!(refusal(&empty(1)).contains("Nanite"));
     }
 
     #[test]

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustdct::{DctPlanner, TransformType2And3};
 
 use super::bink_bits::{Bits, FLOAT_BITS, Run};
-use super::skip_seek_blocks;
+use super::framing::{check_channels, skip_seek_blocks};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::media::sound::Wav;
@@ -18,12 +18,12 @@ pub const MAGIC: &[u8] = b"ABEU";
 pub const HEADER_SIZE: u64 = 28;
 
 const FRAME_MARK: u16 = 0x9999;
-/// In place of a frame's length, when the true one follows.
+/// Stands in place of a frame's length, and says that the true length follows.
 const SHORTENED_FRAME: u16 = 0xFFFF;
-/// The mark, the length, and two coefficients of 29 bits.
+/// The bytes of the mark, the length, and two coefficients of 29 bits.
 const SMALLEST_FRAME: u64 = 12;
 
-/// In Hz, where each band after the first begins.
+/// The frequency in Hz at which each band after the first begins.
 const BAND_EDGES: [usize; 24] = [
     100, 200, 300, 400, 510, 630, 770, 920, 1080, 1270, 1480, 1720, 2000, 2320, 2700, 3150, 3700,
     4400, 5300, 6400, 7700, 9500, 12000, 15500,
@@ -53,7 +53,7 @@ impl Header {
         if version != 1 {
             fail!(Unsupported, "Bink Audio has the unknown version {version}");
         }
-        super::check_channels(channels)?;
+        check_channels(channels)?;
         let header = Self {
             wav: Wav::new(channels.into(), rate, samples)?,
             seek_table_size,

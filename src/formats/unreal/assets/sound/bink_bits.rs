@@ -1,10 +1,10 @@
 //! The fields of a frame of Bink Audio, which are not aligned to bytes.
 
-/// An exponent, a mantissa and a sign.
+/// A float has an exponent, a mantissa and a sign.
 pub const FLOAT_BITS: usize = 5 + 23 + 1;
-/// Before the first channel of a frame.
+/// The bits before the first channel of a frame.
 const UNUSED_BITS: usize = 2;
-/// In eights of coefficients.
+/// The lengths that a run can have, in groups of eight coefficients.
 const RUN_LENGTHS: [usize; 16] = [2, 3, 4, 5, 6, 8, 9, 10, 11, 12, 13, 14, 15, 16, 32, 64];
 
 /// Coefficients whose magnitudes take `width` bits each. With a width of 0, they are zeros.
@@ -25,7 +25,7 @@ impl<'a> Bits<'a> {
         Self { frame, position }
     }
 
-    /// `None` if more were read than the frame has.
+    /// The number of bits that are left, or `None` if more were read than the frame has.
     pub fn left(&self) -> Option<usize> {
         (self.frame.len() * 8).checked_sub(self.position)
     }

@@ -6,13 +6,14 @@ use std::sync::OnceLock;
 use bytes::Bytes;
 
 use super::bink::{Decoder, Header};
+use super::stream;
 use crate::base::error::Result;
 use crate::base::memory;
 use crate::formats::Files;
 use crate::formats::view::{Joined, Kept, View};
 use crate::media::sound::Wav;
 
-/// About a second and a half.
+/// The frames that are decoded at a time. They last about a second and a half.
 const FRAMES_IN_PIECE: usize = 32;
 
 pub struct Samples {
@@ -33,7 +34,7 @@ impl Samples {
         }
     }
 
-    /// Finds any damage now, which the first read would otherwise. It reads all of the stream.
+    /// Reads all of the stream, so that damage is found now and not at the first read.
     pub fn check(&self, files: &dyn Files) -> Result<()> {
         self.frames(files).map(drop)
     }
@@ -54,20 +55,25 @@ impl Samples {
             return Ok(frames);
         }
         let _room = memory::reserve(self.stream.size());
-        let whole = super::read(files, &self.stream, 0..self.stream.size())?;
+        let whole = stream::read(files, &self.stream, 0..self.stream.size())?;
         let frames = self.header.frames(&whole)?;
         Ok(self.frames.get_or_init(|| frames))
     }
 
-    fn decode_piece(&self, files: &dyn Files, piece: usize, size: usize) -> Result<Vec<u8>> {
+    fn decode_piece(
+        &self,
+        files: &dyn Files,
+        all_frames: &[Range<u64>],
+        piece: usize,
+        size: usize,
+    ) -> Result<Vec<u8>> {
         let first = piece * FRAMES_IN_PIECE;
         // The frame before is decoded only for the first one to fade in from.
         let lead_in = usize::from(first > 0);
-        let all_frames = self.frames(files)?;
         let end = all_frames.len().min(first + FRAMES_IN_PIECE);
         let frames = &all_frames[first - lead_in..end];
         let start = all_frames[first - lead_in].start;
-        let encoded = super::read(files, &self.stream, start..all_frames[end - 1].end)?;
+        let encoded = stream::read(files, &self.stream, start..all_frames[end - 1].end)?;
 
         let mut decoder = Decoder::new(&self.header);
         let mut pcm = Vec::new();
@@ -88,11 +94,12 @@ impl View for Samples {
 
     fn read(&self, files: &dyn Files, range: Range<u64>) -> Result<Vec<Bytes>> {
         let full_size = (FRAMES_IN_PIECE * self.frame_size()) as u64;
+        let frames = self.frames(files)?;
         let mut wanted = Vec::new();
         for piece in range.start / full_size..range.end.div_ceil(full_size) {
             let start = piece * full_size;
             let size = full_size.min(self.size() - start);
-            let decode = || self.decode_piece(files, piece as usize, size as usize);
+            let decode = || self.decode_piece(files, frames, piece as usize, size as usize);
             let pcm = self.pieces.get_or_make(piece, size, decode)?;
             let from = range.start.saturating_sub(start);
             let to = size.min(range.end - start);

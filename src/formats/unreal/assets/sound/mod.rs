@@ -3,6 +3,7 @@
 mod bink;
 mod bink_bits;
 mod bink_view;
+mod framing;
 mod opus;
 mod stream;
 #[cfg(test)]
@@ -13,9 +14,9 @@ use std::ops::Range;
 use bytes::Bytes;
 
 use self::bink_view::Samples;
-use self::stream::ToDownload;
+use self::stream::{ToDownload, read};
 use super::asset::Asset;
-use crate::base::cursor::Cursor;
+use super::reader::Reader;
 use crate::base::error::{Result, fail};
 use crate::base::{limits, memory};
 use crate::formats::Files;
@@ -27,7 +28,11 @@ const WAV_MAGIC: &[u8] = b"RIFF";
 
 pub fn plan(asset: &Asset) -> Result<Plan> {
     let Some(encoded) = stream::find(asset)? else {
-        return Ok(Plan::default());
+        let reason = Reader::new(asset).why_empty("it may be silent on purpose")?;
+        let mut plan = Plan::default();
+        plan.notes
+            .push(format!("the sound has no stream: {reason}"));
+        return Ok(plan);
     };
     let (files, stream) = (asset.files, encoded.stream);
     // To spare a download, the format's name is believed until the view is read.
@@ -57,7 +62,7 @@ pub fn plan(asset: &Asset) -> Result<Plan> {
     } else if start.starts_with(opus::MAGIC) {
         // The size of an Ogg depends on the length of every packet.
         check_size(&stream)?;
-        // It is held in pieces, in one, and as an Ogg.
+        // The stream is held three times: as it is read, joined, and as an Ogg.
         let _room = memory::reserve(3 * stream.size());
         let whole = read(files, &stream, 0..stream.size())?;
         let ogg = opus::parse(&whole)?.to_ogg()?;
@@ -94,40 +99,10 @@ impl View for Promised {
     }
 }
 
-/// As much of `range` as the stream has.
-fn read(files: &dyn Files, stream: &Joined, range: Range<u64>) -> Result<Vec<u8>> {
-    let range = range.start..range.end.min(stream.size());
-    if range.is_empty() {
-        return Ok(Vec::new());
-    }
-    Ok(stream.read(files, range)?.concat())
-}
-
-/// For a stream that has to be in memory as a whole.
+/// Refuses a stream that is too large to be held in memory as a whole.
 fn check_size(stream: &Joined) -> Result<()> {
     if stream.size() > limits::ASSET_BYTES {
         fail!(Unsupported, "the encoded sound is past the limit of 64 MiB");
-    }
-    Ok(())
-}
-
-fn check_channels(channels: u8) -> Result<()> {
-    if !(1..=2).contains(&channels) {
-        fail!(
-            Unsupported,
-            "the sound has {channels} channels, and only mono and stereo are supported"
-        );
-    }
-    Ok(())
-}
-
-/// A streamed sound has a table for seeking at the start of each chunk, between its frames.
-fn skip_seek_blocks(stream: &mut Cursor) -> Result<()> {
-    const MARK: &[u8; 5] = b"SEEK\0";
-    while stream.clone().array().is_ok_and(|next| next == *MARK) {
-        stream.skip(MARK.len() as u64 + 6)?;
-        let count = stream.count()?;
-        stream.records(count, 2)?;
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! The engine's own wrapping of Opus packets.
 
-use super::skip_seek_blocks;
+use super::framing::{check_channels, skip_seek_blocks};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::media::sound::Opus;
@@ -24,7 +24,7 @@ pub fn parse(stream: &[u8]) -> Result<Opus<'_>> {
     if version != 0 {
         fail!(Unsupported, "its Opus has the unknown version {version}");
     }
-    super::check_channels(channels)?;
+    check_channels(channels)?;
     if rate != coded_rate || !RATES.contains(&rate) {
         // The engine plays the decoded samples at `rate`, and Ogg has no way to ask for that.
         fail!(

@@ -1,24 +1,26 @@
 //! Finding a sound's encoded stream, which is one payload or is cut into chunks.
 
+use std::ops::Range;
+
 use crate::archive::Archive;
-use crate::base::error::{Kind, Result, fail};
-use crate::formats::FileRange;
+use crate::base::error::{Result, fail};
 use crate::formats::unreal::assets::asset::Asset;
 use crate::formats::unreal::assets::bulk::Bulk;
 use crate::formats::unreal::assets::reader::{Reader, words};
-use crate::formats::view::Joined;
+use crate::formats::view::{Joined, View};
+use crate::formats::{FileRange, Files};
 
 /// How the names of the engine's audio formats begin. Settings may be appended.
 const FORMAT_NAMES: [&str; 6] = ["OGG", "OPUS", "ADPCM", "PCM", "BINKA", "RADA"];
 /// Chunks are 256 KiB as a rule, so this is far more than the largest view needs.
-const MOST_CHUNKS: u32 = 16_384;
+const MAX_CHUNKS: u32 = 16_384;
 
 const IS_COOKED: u32 = 1;
 const HAS_SEEK_OFFSET: u32 = 2;
 const IS_INLINED: u32 = 4;
 
 pub struct Encoded<'a> {
-    /// Such as `OGG10000-1-1-1-1-1`.
+    /// The engine's name for the format, such as `OGG10000-1-1-1-1-1`.
     pub format_name: &'a str,
     pub stream: Joined,
     pub to_download: ToDownload,
@@ -34,11 +36,11 @@ pub enum ToDownload {
 
 struct Chunk {
     record: Bulk,
-    /// The rest is padding.
+    /// The bytes of the payload that belong to the stream. The rest is padding.
     used: u64,
 }
 
-/// `None` for a sound without audio, as in a mod that silences it.
+/// A sound without audio, as in a mod that silences it, gives `None`.
 pub fn find<'a>(asset: &'a Asset<'a>) -> Result<Option<Encoded<'a>>> {
     let is_format = |text: &str| FORMAT_NAMES.iter().any(|name| text.starts_with(name));
     let is_format: Vec<bool> = asset.header.names.texts().map(is_format).collect();
@@ -48,7 +50,7 @@ pub fn find<'a>(asset: &'a Asset<'a>) -> Result<Option<Encoded<'a>>> {
     // The anchor is a count, and then the FName of a format.
     let is_anchor = |bytes: &[u8; 12]| {
         let [count, index, suffix] = words(bytes);
-        (1..=MOST_CHUNKS).contains(&count)
+        (1..=MAX_CHUNKS).contains(&count)
             && is_format.get(index as usize) == Some(&true)
             && suffix == 0
     };
@@ -89,14 +91,8 @@ fn is_on_server(asset: &Asset, range: &FileRange) -> bool {
 fn read_either_form<'a>(reader: &mut Reader<'a>) -> Result<(&'a str, Vec<Chunk>)> {
     let count = reader.u32()?;
     let format_name = reader.name()?;
-    let start = reader.position();
-    let chunks = match read_chunks(reader, count) {
-        Err(error) if error.kind == Kind::Damaged => {
-            reader.seek(start)?;
-            read_whole(reader, count)?
-        }
-        outcome => outcome?,
-    };
+    let forms = [read_chunks, read_whole];
+    let chunks = reader.try_layouts(forms, |reader, read_form| read_form(reader, count))?;
     Ok((format_name, chunks))
 }
 
@@ -138,4 +134,13 @@ fn check_at_end(reader: &Reader) -> Result<()> {
         fail!(Damaged, "the sound has no known layout");
     }
     Ok(())
+}
+
+/// Reads as much of `range` as the stream has.
+pub fn read(files: &dyn Files, stream: &Joined, range: Range<u64>) -> Result<Vec<u8>> {
+    let range = range.start..range.end.min(stream.size());
+    if range.is_empty() {
+        return Ok(Vec::new());
+    }
+    Ok(stream.read(files, range)?.concat())
 }

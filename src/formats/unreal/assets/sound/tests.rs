@@ -1,6 +1,6 @@
 use std::f64::consts::PI;
 
-use crate::formats::unreal::assets::testing::{has_no_view, refusal, view, withstands};
+use crate::formats::unreal::assets::testing::{has_no_view, notes, refusal, view, withstands};
 use crate::samples::cooked::{Cooked, Place};
 use crate::samples::cooked_sounds::{BinkSample, in_chunks, opus, whole};
 use crate::samples::packages::Form;
@@ -34,6 +34,7 @@ fn the_stream_decides_and_not_its_name() {
 fn what_cannot_be_played_has_no_view() {
     let inline = |name, stream| whole(Form::Ue427, name, stream, Place::Inline);
     assert!(has_no_view(&inline("Silence", VORBIS)));
+    assert!(notes(&inline("Silence", VORBIS)).contains("the sound has no stream"));
     assert!(refusal(&inline("RADA", b"ADAR....")).contains("RAD Audio"));
     assert!(refusal(&inline("OPUS", b"UE4OPUS\0")).contains("codec"));
     let cut = in_chunks(Form::Ue54, "OGG", VORBIS, 9).without("ubulk");

@@ -1,17 +1,16 @@
 //! The engine's pixel formats, and turning them into RGBA.
 
-use std::ops::Range;
-
 use dds::{ColorFormat, DecodeOptions, Format, ImageViewMut, Size};
 
+use super::pvrtc;
 use crate::base::error::{Result, error, fail};
-use crate::formats::{FileRange, Files};
 
 #[derive(Debug)]
 pub struct PixelFormat {
-    /// As the engine has it, less `PF_`.
+    /// The engine's name for it, without `PF_`.
     pub name: &'static str,
-    /// Blocks are square. 1 for a format that is not compressed.
+    /// The side of a block, which is 1 in a format that is not compressed. Only PVRTC's blocks can
+    /// be wider than this.
     pub block_side: u32,
     pub block_bytes: u32,
     pub codec: Codec,
@@ -23,6 +22,9 @@ pub enum Codec {
     Dds(Format),
     /// Decodes one block of ETC or EAC, which the `dds` crate does not know, into `0xAARRGGBB`.
     Etc(fn(&[u8], &mut [u32])),
+    Pvrtc {
+        block_width: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,9 +51,9 @@ const fn format(
     }
 }
 
-static FORMATS: [PixelFormat; 22] = {
+static FORMATS: [PixelFormat; 30] = {
     use Channels::{Colour, Grey, Normal};
-    use Codec::{Dds, Etc};
+    use Codec::{Dds, Etc, Pvrtc};
     use texture2ddecoder::{decode_etc1_block, decode_etc2_rgb_block, decode_etc2_rgba8_block};
     [
         format("DXT1", 4, 8, Dds(Format::BC1_UNORM), Colour),
@@ -71,11 +73,32 @@ static FORMATS: [PixelFormat; 22] = {
         format("ASTC_8x8", 8, 16, Dds(Format::ASTC_8X8_UNORM), Colour),
         format("ASTC_10x10", 10, 16, Dds(Format::ASTC_10X10_UNORM), Colour),
         format("ASTC_12x12", 12, 16, Dds(Format::ASTC_12X12_UNORM), Colour),
+        format("PVRTC2", 4, 8, Pvrtc { block_width: 8 }, Colour),
+        format("PVRTC4", 4, 8, Pvrtc { block_width: 4 }, Colour),
         format("B8G8R8A8", 1, 4, Dds(Format::B8G8R8A8_UNORM), Colour),
+        format("R8G8B8A8", 1, 4, Dds(Format::R8G8B8A8_UNORM), Colour),
         format("G8", 1, 1, Dds(Format::R8_UNORM), Grey),
         format("G16", 1, 2, Dds(Format::R16_UNORM), Grey),
         format("R16F", 1, 2, Dds(Format::R16_FLOAT), Grey),
         format("FloatRGBA", 1, 8, Dds(Format::R16G16B16A16_FLOAT), Colour),
+        format("R32_FLOAT", 1, 4, Dds(Format::R32_FLOAT), Grey),
+        // These four are named from their last channel to their first.
+        format("G16R16", 1, 4, Dds(Format::R16G16_UNORM), Colour),
+        format(
+            "A16B16G16R16",
+            1,
+            8,
+            Dds(Format::R16G16B16A16_UNORM),
+            Colour,
+        ),
+        format("G32R32F", 1, 8, Dds(Format::R32G32_FLOAT), Colour),
+        format(
+            "A32B32G32R32F",
+            1,
+            16,
+            Dds(Format::R32G32B32A32_FLOAT),
+            Colour,
+        ),
     ]
 };
 
@@ -91,9 +114,27 @@ impl PixelFormat {
 
     /// The bytes of one slice, whose blocks may reach past its edges.
     pub fn slice_bytes(&self, width: u32, height: u32) -> u64 {
-        let across = u64::from(width.div_ceil(self.block_side));
-        let down = u64::from(height.div_ceil(self.block_side));
-        (across * down).saturating_mul(self.block_bytes.into())
+        let blocks = |side: u32| u64::from(side.div_ceil(self.block_side));
+        let count = match self.codec {
+            Codec::Pvrtc { block_width } => {
+                pvrtc::Grid::new(block_width, width, height).block_count()
+            }
+            _ => blocks(width) * blocks(height),
+        };
+        count.saturating_mul(self.block_bytes.into())
+    }
+
+    /// Refuses a slice or a tile whose size this format cannot have.
+    pub fn check_sides(&self, width: u32, height: u32) -> Result<()> {
+        if let Codec::Pvrtc { block_width } = self.codec
+            && !pvrtc::Grid::new(block_width, width, height).is_valid()
+        {
+            fail!(
+                Damaged,
+                "the texture is damaged: PVRTC cannot measure {width} by {height}"
+            );
+        }
+        Ok(())
     }
 
     /// Fills `rgba`, which is whole rows of `width` pixels, from the blocks that cover them.
@@ -104,6 +145,7 @@ impl PixelFormat {
             }
             Codec::Dds(format) => decode_dds(format, blocks, width, rgba)?,
             Codec::Etc(decode_block) => self.decode_etc(decode_block, blocks, width as usize, rgba),
+            Codec::Pvrtc { .. } => fail!(Unsupported, "PVRTC cannot be decoded row by row"),
         }
         if self.channels == Channels::Normal {
             for [red, green, blue, _] in rgba.as_chunks_mut().0 {
@@ -145,8 +187,9 @@ fn decode_dds(format: Format, mut blocks: &[u8], width: u32, rgba: &mut [u8]) ->
         .map_err(|cause| error!(Damaged, "the texture is damaged: {cause}"))
 }
 
-/// A block of BC3 always has four colours. The crate reads three and black, as in BC1, unless the
-/// first of the two that are stored is the greater. These blocks look the same, and avoid that.
+/// Works around a fault of the `dds` crate. A block of BC3 always has four colours, but the crate
+/// reads three and black, as in BC1, unless the first of the two stored colours is the greater. So
+/// each block is rewritten as one that looks the same and has the greater colour first.
 fn with_ordered_colours(blocks: &[u8]) -> Vec<u8> {
     let mut blocks = blocks.to_vec();
     for block in blocks.as_chunks_mut::<16>().0 {
@@ -189,31 +232,5 @@ fn decode_eac_normal(block: &[u8], colours: &mut [u32]) {
     let pairs = decode_eac(reds).into_iter().zip(decode_eac(greens));
     for (colour, (red, green)) in colours.iter_mut().zip(pairs) {
         *colour = u32::from_be_bytes([255, red, green, 0]);
-    }
-}
-
-/// One stored picture: a slice of a mip, or a tile of a virtual texture.
-pub struct Surface {
-    pub format: &'static PixelFormat,
-    pub width: u32,
-    pub blocks: FileRange,
-}
-
-impl Surface {
-    /// Fills `rgba` with `rows`, and reads only the blocks that hold them.
-    pub fn read_rows(&self, files: &dyn Files, rows: Range<u32>, rgba: &mut [u8]) -> Result<()> {
-        let format = self.format;
-        let rows_above = rows.start % format.block_side;
-        let start = format.slice_bytes(self.width, rows.start - rows_above);
-        let end = format.slice_bytes(self.width, rows.end);
-        let blocks = self.blocks.part(start, end - start)?.read(files)?;
-        if rows_above == 0 {
-            return format.decode(&blocks, self.width, rgba);
-        }
-        let unwanted = rows_above as usize * self.width as usize * 4;
-        let mut decoded = vec![0; unwanted + rgba.len()];
-        format.decode(&blocks, self.width, &mut decoded)?;
-        rgba.copy_from_slice(&decoded[unwanted..]);
-        Ok(())
     }
 }

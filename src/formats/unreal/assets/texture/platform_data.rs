@@ -1,24 +1,29 @@
 //! The part of a texture's export that follows its properties, and the checks that prove a match.
 
+use super::mip_picture::{MipPicture, Storage};
 use super::pixels::PixelFormat;
-use super::tiles::Tiles;
-use crate::base::error::{Kind, Result, error, fail};
+use super::tiles::VirtualTexture;
+use crate::base::error::{Kind, Result, fail};
+use crate::base::limits;
 use crate::formats::FileRange;
 use crate::formats::unreal::assets::asset::{Asset, Class};
 use crate::formats::unreal::assets::bulk::Bulk;
 use crate::formats::unreal::assets::reader::Reader;
+use crate::media::Png;
 
 const SLICE_BITS: u32 = (1 << 29) - 1;
 const HAS_CPU_COPY: u32 = 1 << 29;
 const HAS_CONSOLE_DATA: u32 = 1 << 30;
 /// A side of 32 bits cannot be halved more often.
-const MOST_MIPS: u32 = 32;
+const MAX_MIPS: u32 = 32;
 
 pub struct PlatformData {
     pub format: &'static PixelFormat,
-    /// From the largest down. A virtual texture has none.
+    /// The mips, from the largest down. A virtual texture has none here.
     pub mips: Vec<Mip>,
-    pub tiles: Option<Tiles>,
+    /// The bulk record of each mip.
+    records: Vec<Bulk>,
+    virtual_texture: Option<VirtualTexture>,
     /// Whether the pixels are also stored in another format or place, which is not read.
     pub has_second_copy: bool,
 }
@@ -29,13 +34,13 @@ pub struct Mip {
     pub height: u32,
     /// The faces of a cube, the layers of an array or the depth of a volume.
     pub slices: u32,
-    /// `None` if the cooker left them out, or their file is not there.
+    /// The pixels, unless the cooker left them out or their file is not there.
     pub blocks: Option<FileRange>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Layout {
-    /// Up to engine 4.19.
+    /// The layout up to engine 4.19.
     Ue4Early,
     Ue4,
     Ue5,
@@ -65,34 +70,84 @@ impl PlatformData {
     pub fn read(asset: &Asset) -> Result<Self> {
         // The anchor is the name of the pixel format, as an FString.
         let is_anchor = |bytes: &[u8; 7]| matches!(bytes, [4..=64, 0, 0, 0, b'P', b'F', b'_']);
-        Reader::new(asset)
-            .search(is_anchor, Self::read_from_anchor)?
-            .ok_or_else(|| error!(Unsupported, "the texture names no pixel format"))
+        let mut reader = Reader::new(asset);
+        let Some(texture) = reader.search(is_anchor, Self::read_from_anchor)? else {
+            let reason = reader.why_empty("it names no pixel format")?;
+            fail!(Unsupported, "the texture has no pixels: {reason}");
+        };
+        Ok(texture)
     }
 
+    pub fn level_count(&self) -> usize {
+        let tiled = self.virtual_texture.as_ref();
+        tiled.map_or(self.mips.len(), VirtualTexture::mip_count)
+    }
+
+    /// A mip that is absent or too large gives an error of the kind `Unsupported`.
+    pub fn picture(&self, level: usize) -> Result<MipPicture> {
+        if let Some(texture) = &self.virtual_texture {
+            let tiles = texture.tiles(level)?;
+            return Ok(MipPicture {
+                format: tiles.format(),
+                width: tiles.width,
+                height: tiles.height,
+                storage: Storage::Tiles(tiles),
+            });
+        }
+        let Mip {
+            width,
+            height,
+            slices,
+            blocks,
+        } = self.mips[level];
+        let Some(blocks) = blocks else {
+            let record = &self.records[level];
+            if record.is_absent() {
+                fail!(
+                    Unsupported,
+                    "the cooker left out its mip of {width} by {height}"
+                );
+            }
+            fail!(
+                Unsupported,
+                "its .{} is in none of the archives",
+                record.extension()
+            );
+        };
+        limits::check_sides(width, height)?;
+        self.format.check_sides(width, height)?;
+        let stacked_height = height.saturating_mul(slices);
+        // Many slices together can pass the limit on a view, which the PNG's layout checks.
+        Png::new(width, stacked_height, 1)?;
+        Ok(MipPicture {
+            format: self.format,
+            width,
+            height: stacked_height,
+            storage: Storage::Slices { height, blocks },
+        })
+    }
+
+    /// The format's FName stands before the anchor, and its distance tells the layout.
     fn read_from_anchor(reader: &mut Reader) -> Result<Self> {
         let anchor = reader.position();
         let format_name = reader.identifier()?;
-        let mut first_failure = None;
-        // Zeros can pass for the name, so more than one layout may have to be tried.
+        let mut layouts = Vec::new();
         for layout in [Layout::Ue5, Layout::Ue4, Layout::Ue4Early] {
             let Some(start) = anchor.checked_sub(layout.name_distance()) else {
                 continue;
             };
             reader.seek(start)?;
-            let outcome = match reader.name() {
-                Ok(name) if name == format_name => Self::read_as(reader, layout),
-                Err(error) if error.kind != Kind::Damaged => Err(error),
-                _ => continue,
-            };
-            match outcome {
-                Err(error) if error.kind == Kind::Damaged => {
-                    first_failure = first_failure.or(Some(error));
-                }
-                outcome => return outcome,
+            match reader.name() {
+                Ok(name) if name == format_name => layouts.push((layout, reader.position())),
+                Err(error) if error.kind != Kind::Damaged => return Err(error),
+                _ => {}
             }
         }
-        Err(first_failure.unwrap_or_else(|| error!(Damaged, "the texture has no known layout")))
+        // Zeros can pass for the name, so more than one layout may have to be tried.
+        reader.try_layouts(layouts, |reader, (layout, start)| {
+            reader.seek(start)?;
+            Self::read_as(reader, layout)
+        })
     }
 
     fn read_as(reader: &mut Reader, layout: Layout) -> Result<Self> {
@@ -118,9 +173,9 @@ impl PlatformData {
 
         let (mips, records) = heading.read_mips(reader)?;
         let is_virtual = reader.position() < end && reader.bool()?;
-        let tiles = match (is_virtual, layout) {
+        let virtual_texture = match (is_virtual, layout) {
             (false, _) => None,
-            (true, Layout::Ue5) if mips.is_empty() => Some(Tiles::read(reader)?),
+            (true, Layout::Ue5) if mips.is_empty() => Some(VirtualTexture::read(reader)?),
             (true, Layout::Ue5) => fail!(Damaged, "the virtual texture is damaged: it has mips"),
             (true, _) => fail!(Unsupported, "UE4's virtual textures are not supported"),
         };
@@ -137,8 +192,9 @@ impl PlatformData {
         Ok(Self {
             format: heading.format,
             mips,
-            tiles,
+            virtual_texture,
             has_second_copy: next_format != "None" || records.iter().any(Bulk::has_second_copy),
+            records,
         })
     }
 }
@@ -147,7 +203,7 @@ impl PlatformData {
 fn read_end(reader: &mut Reader, layout: Layout) -> Result<u64> {
     let serial_offset = reader.asset.serial_offset;
     let position = reader.position();
-    // Whatever wraps is out of range, and fails the later comparison.
+    // A number that wraps lies outside the export, so the texture will not be found to end there.
     match layout {
         Layout::Ue4Early => Ok(reader.count()?.wrapping_sub(serial_offset)),
         Layout::Ue4 => Ok(reader.u64()?.wrapping_sub(serial_offset)),
@@ -165,7 +221,7 @@ impl Heading {
     fn read_mips(&self, reader: &mut Reader) -> Result<(Vec<Mip>, Vec<Bulk>)> {
         let first = reader.u32()?;
         let end = first.saturating_add(reader.u32()?);
-        if end > MOST_MIPS && end > first {
+        if end > MAX_MIPS && end > first {
             fail!(Damaged, "the texture is damaged: it claims {end} mips");
         }
         let mut mips = Vec::new();
@@ -228,7 +284,7 @@ impl Heading {
     }
 }
 
-/// Nothing else shows that the offset of a mip outside the export is right.
+/// The mips in one bulk file must lie end to end. Nothing else shows that their offsets are right.
 fn check_end_to_end(mips: &[Mip], records: &[Bulk]) -> Result<()> {
     let mut earlier: Vec<FileRange> = Vec::new();
     for (mip, record) in mips.iter().zip(records) {

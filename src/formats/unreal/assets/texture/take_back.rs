@@ -123,7 +123,12 @@ impl Encoder {
                 Format::BC6H_UF16
                 | Format::R16_UNORM
                 | Format::R16_FLOAT
-                | Format::R16G16B16A16_FLOAT,
+                | Format::R32_FLOAT
+                | Format::R16G16_UNORM
+                | Format::R32G32_FLOAT
+                | Format::R16G16B16A16_UNORM
+                | Format::R16G16B16A16_FLOAT
+                | Format::R32G32B32A32_FLOAT,
             ) => fail!(
                 Unsupported,
                 "a texture in PF_{name} cannot be converted back: it is deeper than its view"

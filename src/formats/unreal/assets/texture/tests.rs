@@ -1,8 +1,9 @@
 use crate::formats::unreal::assets::testing::{
-    Watched, picture, refusal, take_back, try_view, withstands,
+    Watched, notes, picture, refusal, take_back, try_view, withstands,
 };
 use crate::media::Image;
 use crate::samples::cooked::Place::{EndOfFile, Inline, MemoryMapped, Optional, Ubulk, Unused};
+use crate::samples::cooked::cook;
 use crate::samples::cooked_textures::{
     TextureSample, VirtualSample, peak_signal_to_noise, photograph,
 };
@@ -47,6 +48,12 @@ fn the_largest_mip_that_is_present_is_shown() {
         assert_eq!(greys(&picture(&sample)), texture.mip(mip));
         sample = sample.without(extension);
     }
+    let whole = TextureSample::new("G8", 8, 4, &[Ubulk, Inline]).cook(Form::Ue54);
+    assert_eq!(notes(&whole), "");
+    assert_eq!(
+        notes(&whole.without("ubulk")),
+        "the texture shows at only 4 by 2: its .ubulk is in none of the archives"
+    );
     let streamed = TextureSample::new("G8", 4, 4, &[Ubulk]).cook(Form::Ue54);
     assert!(refusal(&streamed.without("ubulk")).contains("none of the texture's mips"));
 }
@@ -55,13 +62,20 @@ fn the_largest_mip_that_is_present_is_shown() {
 fn each_kind_of_pixel_becomes_rgba() {
     let one_half = 0x3800u16.to_le_bytes();
     let floats = [one_half, [0, 0x44], [0, 0xBC], [0, 0x3C]].concat();
+    let wide_floats = [0.2, 7.0, -1.0, 0.4].map(f32::to_le_bytes).concat();
     let red = [0, 0xF8, 0, 0, 0, 0, 0, 0];
     // The last of four colours, where DXT1 would have three and black.
     let red_and_red = [0, 0xF8, 0, 0xF8, 0xFF, 0xFF, 0xFF, 0xFF];
     let blue_and_red = [0x1F, 0, 0, 0xF8, 0xFF, 0xFF, 0xFF, 0xFF];
     let flat = |value| [value, 0, 0, 0, 0, 0, 0, 0];
-    let cases: [(&str, &[u8], [u8; 4]); 15] = [
+    let cases: [(&str, &[u8], [u8; 4]); 21] = [
         ("B8G8R8A8", &[1, 2, 3, 4], [3, 2, 1, 4]),
+        ("R8G8B8A8", &[1, 2, 3, 4], [1, 2, 3, 4]),
+        ("G16R16", &[1, 1, 2, 2], [1, 2, 0, 255]),
+        ("A16B16G16R16", &[1, 1, 2, 2, 3, 3, 4, 4], [1, 2, 3, 4]),
+        ("R32_FLOAT", &wide_floats[..4], [51, 51, 51, 255]),
+        ("G32R32F", &wide_floats[..8], [51, 255, 0, 255]),
+        ("A32B32G32R32F", &wide_floats, [51, 255, 0, 102]),
         ("G8", &[9], [9, 9, 9, 255]),
         ("G16", &[0x40, 0x40], [64, 64, 64, 255]),
         ("R16F", &one_half, [128, 128, 128, 255]),
@@ -93,6 +107,56 @@ fn each_kind_of_pixel_becomes_rgba() {
         let image = picture(&texture.cook(Form::Ue50));
         assert_eq!(image.pixels(), [expected], "{format}");
     }
+}
+
+#[test]
+fn the_limit_is_on_pixels_and_a_larger_texture_shows_a_mip_that_fits() {
+    let long = TextureSample::new("G8", 16_384, 2, &[Ubulk]);
+    assert_eq!(greys(&picture(&long.cook(Form::Ue427))), long.mip(0));
+
+    let huge = TextureSample {
+        fill: Some(vec![0; 16]),
+        ..TextureSample::new("ASTC_12x12", 16_384, 8_192, &[Ubulk, Ubulk])
+    };
+    let note = notes(&huge.cook(Form::Ue54));
+    assert!(
+        note.contains("only 8192 by 4096: the texture is 16384 by 8192"),
+        "{note}"
+    );
+}
+
+#[test]
+fn pvrtc_that_is_decoded_in_bands_equals_the_whole() {
+    for (format, width, height) in [
+        ("PVRTC2", 1024, 128),
+        ("PVRTC4", 512, 256),
+        ("PVRTC4", 8, 64),
+    ] {
+        let texture = TextureSample::new(format, width, height, &[Ubulk, Inline]);
+        let (width, height) = (width as usize, height as usize);
+        let mut whole = vec![0; width * height];
+        let has_two_bits = format == "PVRTC2";
+        texture2ddecoder::decode_pvrtc(&texture.mip(0), width, height, &mut whole, has_two_bits)
+            .unwrap();
+        let rgba = whole
+            .iter()
+            .flat_map(|argb| argb.rotate_left(8).to_be_bytes());
+        assert!(rgba.eq(picture(&texture.cook(Form::Ue50)).rgba), "{format}");
+    }
+    let tiny = TextureSample {
+        fill: Some(vec![0, 0, 0, 0, 0, 0xFC, 0, 0]),
+        ..TextureSample::new("PVRTC2", 1, 1, &[Inline])
+    };
+    assert_eq!(picture(&tiny.cook(Form::Ue50)).pixels(), [[255, 0, 0, 255]]);
+    let uneven = TextureSample::new("PVRTC4", 12, 8, &[Inline]);
+    assert!(refusal(&uneven.cook(Form::Ue50)).contains("cannot measure 12 by 8"));
+}
+
+#[test]
+fn a_texture_that_was_cooked_for_a_server_says_so() {
+    let empty = |flags| cook(Form::Ue427, "Texture2D", |out| out.u32s(&[flags, 1, 0, 0]));
+    assert!(refusal(&empty(0x3_0003)).contains("for a server"));
+    assert!(refusal(&empty(0x1_0001)).contains("no pixel format"));
 }
 
 #[test]
@@ -166,7 +230,7 @@ fn what_is_not_understood_is_refused_by_name() {
     let refusal_of = |texture: TextureSample| refusal(&texture.cook(Form::Ue427));
     let plain = || TextureSample::new("G8", 4, 4, &[Inline]);
     assert!(refusal_of(TextureSample::new("R8G8", 4, 4, &[Inline])).contains("PF_R8G8"));
-    assert!(refusal_of(TextureSample::new("G8", 8193, 1, &[Ubulk])).contains("8,192"));
+    assert!(refusal_of(TextureSample::new("G8", 32_769, 1, &[Ubulk])).contains("32,768"));
     let for_console = TextureSample {
         flags: 1 << 30,
         ..plain()
@@ -299,6 +363,9 @@ fn a_picture_that_cannot_go_back_is_refused_by_cause() {
         (cook("DXT1"), photo(8, 9), "keep its size of 8 by 8"),
         (cook("DXT1").without("ubulk"), photo(4, 4), "is missing"),
         (cook("FloatRGBA"), photo(8, 8), "deeper"),
+        (cook("G16R16"), photo(8, 8), "deeper"),
+        (cook("A32B32G32R32F"), photo(8, 8), "deeper"),
+        (cook("PVRTC4"), photo(8, 8), "cannot encode"),
         (cook("ASTC_4x4"), photo(8, 8), "cannot encode"),
         (cook("ETC2_RGB"), photo(8, 8), "cannot encode"),
         (
@@ -347,6 +414,7 @@ fn mutations() {
     let samples = [
         TextureSample::new("ETC2_RGB", 8, 6, &[Ubulk, Inline]).cook(Form::Ue427),
         TextureSample::new("ASTC_6x6", 8, 6, &[Inline]).cook(Form::ZenA),
+        TextureSample::new("PVRTC2", 16, 8, &[Inline]).cook(Form::Ue418),
         VirtualSample::default().cook(Form::Ue56),
     ];
     withstands("unreal_texture", &samples);

@@ -2,35 +2,57 @@
 
 use std::ops::Range;
 
-use super::pixels::{PixelFormat, Surface};
+use super::pixels::PixelFormat;
+use super::pvrtc::interleave;
+use super::surface::Surface;
 use crate::base::error::{Result, fail};
 use crate::base::limits;
 use crate::formats::unreal::assets::bulk::Bulk;
 use crate::formats::unreal::assets::reader::Reader;
-use crate::formats::view::Picture;
 use crate::formats::{FileRange, Files};
 
-const MOST_LAYERS: u64 = 8;
+const MAX_LAYERS: u64 = 8;
+const MAX_MIPS: u64 = 32;
 const TILE_SIDES: Range<u32> = 8..2049;
 const PLAIN_CODEC: u8 = 4;
 const HOLE: u32 = u32::MAX;
 
-/// The first layer of the largest mip.
-pub struct Tiles {
+/// The tables of a virtual texture, as far as they describe its first layer.
+pub struct VirtualTexture {
     width: u32,
     height: u32,
+    shape: TileShape,
+    mips: Vec<VirtualMip>,
+    chunks: Vec<Chunk>,
+}
+
+#[derive(Clone, Copy)]
+struct TileShape {
     format: &'static PixelFormat,
-    /// Without the border.
+    /// The side of a tile without its border.
     side: u32,
     border: u32,
     /// The bytes from one tile to the next, which take in all layers.
     stride: u32,
-    addresses: Addresses,
-    /// From the mip's first tile to the end of its chunk.
-    payload: FileRange,
 }
 
-/// Runs of tiles whose addresses follow one another.
+struct VirtualMip {
+    /// The number of the chunk that holds its tiles.
+    chunk: u32,
+    /// Where its first tile is in that chunk.
+    base: u32,
+    addresses: Addresses,
+}
+
+struct Chunk {
+    codec: u8,
+    record: Bulk,
+    payload: Option<FileRange>,
+}
+
+/// Where a mip's tiles are. A tile's address is its place on a Z-shaped curve, and the tiles are
+/// stored in runs of addresses that follow one another.
+#[derive(Clone)]
 struct Addresses {
     across: u32,
     down: u32,
@@ -40,7 +62,17 @@ struct Addresses {
     places: Vec<u32>,
 }
 
-impl Tiles {
+/// The tiles of one mip.
+pub struct Tiles {
+    pub width: u32,
+    pub height: u32,
+    shape: TileShape,
+    addresses: Addresses,
+    /// The bytes from the mip's first tile to the end of its chunk.
+    payload: FileRange,
+}
+
+impl VirtualTexture {
     pub fn read(reader: &mut Reader) -> Result<Self> {
         reader.expect(1, "the virtual texture's flag for being cooked")?;
         let layers = reader.count()?;
@@ -51,27 +83,11 @@ impl Tiles {
         let mip_count = reader.count()?;
         let width = reader.u32()?;
         let height = reader.u32()?;
-        let chunk_of_mips = reader.u32_array()?;
-        let base_of_mips = reader.u32_array()?;
-
-        reader.expect(mip_count, "the number of mips")?;
-        let addresses = Addresses::read(reader)?;
-        for _smaller_mip in 1..mip_count {
-            Addresses::read(reader)?;
-        }
+        let mips = read_mips(reader, mip_count)?;
         for _ in 0..3 {
             reader.expect(0, "the length of a table from UE4")?;
         }
-
-        let firsts = (
-            layer_ends.first(),
-            chunk_of_mips.first(),
-            base_of_mips.first(),
-        );
-        let (Some(&tile_bytes), Some(&chunk), Some(&base)) = firsts else {
-            fail!(Damaged, "the virtual texture is damaged: it is empty");
-        };
-        if layers > MOST_LAYERS || layer_ends.len() as u64 != layers {
+        if !(1..=MAX_LAYERS).contains(&layers) || layer_ends.len() as u64 != layers {
             fail!(
                 Damaged,
                 "the virtual texture is damaged: it claims {layers} layers"
@@ -82,31 +98,143 @@ impl Tiles {
             reader.identifier()?;
         }
         let _fallback_colours = reader.take(16 * layers)?;
-        let chunk = read_chunks(reader, layers, chunk.into())?;
 
-        let tiles = Self {
-            width,
-            height,
+        let stride = layer_ends[layer_ends.len() - 1];
+        let shape = TileShape {
             format,
             side,
             border,
-            stride: layer_ends.last().copied().unwrap_or(tile_bytes),
-            addresses,
-            payload: chunk.part(base.into(), chunk.size.saturating_sub(base.into()))?,
+            stride,
         };
-        tiles.check(tile_bytes)?;
-        Ok(tiles)
+        shape.check(layer_ends[0])?;
+        let chunk_count = reader.count()?;
+        let chunks = (0..chunk_count).map(|_| Chunk::read(reader, layers));
+        Ok(Self {
+            width,
+            height,
+            shape,
+            mips,
+            chunks: chunks.collect::<Result<_>>()?,
+        })
     }
 
-    fn check(&self, tile_bytes: u32) -> Result<()> {
-        limits::check_sides(self.width, self.height)?;
-        let addresses = &self.addresses;
+    pub fn mip_count(&self) -> usize {
+        self.mips.len()
+    }
+
+    pub fn tiles(&self, level: usize) -> Result<Tiles> {
+        let mip = &self.mips[level];
+        let width = (self.width >> level).max(1);
+        let height = (self.height >> level).max(1);
+        limits::check_sides(width, height)?;
+        let Some(chunk) = self.chunks.get(mip.chunk as usize) else {
+            fail!(
+                Damaged,
+                "the virtual texture is damaged: a chunk is missing"
+            );
+        };
+        if chunk.codec != PLAIN_CODEC {
+            fail!(Unsupported, "the virtual texture's tiles are compressed");
+        }
+        let Some(payload) = chunk.payload else {
+            fail!(Unsupported, "its .{} is missing", chunk.record.extension());
+        };
+        let tiles = Tiles {
+            width,
+            height,
+            shape: self.shape,
+            addresses: mip.addresses.clone(),
+            payload: payload.after(mip.base.into())?,
+        };
+        tiles.check()?;
+        Ok(tiles)
+    }
+}
+
+fn read_mips(reader: &mut Reader, count: u64) -> Result<Vec<VirtualMip>> {
+    let chunks = reader.u32_array()?;
+    let bases = reader.u32_array()?;
+    reader.expect(count, "the number of mips")?;
+    if count > MAX_MIPS || chunks.len() as u64 != count || bases.len() as u64 != count {
+        fail!(
+            Damaged,
+            "the virtual texture is damaged: it claims {count} mips"
+        );
+    }
+    let mut mips = Vec::new();
+    for (chunk, base) in chunks.into_iter().zip(bases) {
+        let addresses = Addresses::read(reader)?;
+        mips.push(VirtualMip {
+            chunk,
+            base,
+            addresses,
+        });
+    }
+    Ok(mips)
+}
+
+impl Chunk {
+    fn read(reader: &mut Reader, layers: u64) -> Result<Self> {
+        let _hash = reader.take(20)?;
+        let size = reader.count()?;
+        let _codec_data_size = reader.u32()?;
+        let codec = reader.u8()?;
+        reader.skip(5 * layers - 1)?;
+        let record = Bulk::read(reader)?;
+        if record.size() != size {
+            fail!(
+                Damaged,
+                "the virtual texture is damaged: a chunk has two sizes"
+            );
+        }
+        let payload = record.locate(reader.asset)?;
+        Ok(Self {
+            codec,
+            record,
+            payload,
+        })
+    }
+}
+
+impl TileShape {
+    fn check(self, stated_bytes: u32) -> Result<()> {
         let is_consistent = TILE_SIDES.contains(&self.side)
             && self.border <= self.side
-            && u64::from(tile_bytes) == self.tile_bytes()
-            && tile_bytes <= self.stride
-            && addresses.across == self.width.div_ceil(self.side)
-            && addresses.down == self.height.div_ceil(self.side)
+            && u64::from(stated_bytes) == self.bytes()
+            && stated_bytes <= self.stride;
+        if !is_consistent {
+            fail!(
+                Damaged,
+                "the virtual texture is damaged: its tiles have the wrong size"
+            );
+        }
+        self.format
+            .check_sides(self.stored_side(), self.stored_side())
+    }
+
+    fn stored_side(self) -> u32 {
+        self.side + 2 * self.border
+    }
+
+    fn bytes(self) -> u64 {
+        self.format
+            .slice_bytes(self.stored_side(), self.stored_side())
+    }
+}
+
+impl Tiles {
+    pub fn format(&self) -> &'static PixelFormat {
+        self.shape.format
+    }
+
+    pub fn side(&self) -> u32 {
+        self.shape.side
+    }
+
+    fn check(&self) -> Result<()> {
+        let addresses = &self.addresses;
+        let is_consistent = addresses.across == self.width.div_ceil(self.side())
+            && addresses.down == self.height.div_ceil(self.side())
             && addresses.starts.len() == addresses.places.len()
             && addresses.starts.is_sorted();
         if !is_consistent {
@@ -123,42 +251,35 @@ impl Tiles {
         Ok(())
     }
 
-    fn stored_side(&self) -> u32 {
-        self.side + 2 * self.border
-    }
-
-    fn tile_bytes(&self) -> u64 {
-        let side = self.stored_side();
-        self.format.slice_bytes(side, side)
-    }
-
-    /// `None` for a hole, such as a UDIM block that was never painted.
+    /// A hole, such as a UDIM block that was never painted, gives `None`.
     fn tile(&self, x: u32, y: u32) -> Result<Option<Surface>> {
         let Some(number) = self.addresses.tile_number(x, y)? else {
             return Ok(None);
         };
-        let offset = number.saturating_mul(self.stride.into());
+        let offset = number.saturating_mul(self.shape.stride.into());
         Ok(Some(Surface {
-            format: self.format,
-            width: self.stored_side(),
-            blocks: self.payload.part(offset, self.tile_bytes())?,
+            format: self.shape.format,
+            width: self.shape.stored_side(),
+            height: self.shape.stored_side(),
+            blocks: self.payload.part(offset, self.shape.bytes())?,
         }))
     }
 
     /// Fills `rgba` with some `rows` of the tiles in row `y`. Holes are transparent.
-    fn read_rows(
+    pub fn read_rows(
         &self,
         files: &dyn Files,
         y: u32,
         rows: Range<u32>,
         rgba: &mut [u8],
     ) -> Result<()> {
+        let TileShape { side, border, .. } = self.shape;
         let row_bytes = self.width as usize * 4;
-        let tile_row_bytes = self.stored_side() as usize * 4;
-        let inner_bytes = self.side as usize * 4;
-        let border_bytes = self.border as usize * 4;
+        let tile_row_bytes = self.shape.stored_side() as usize * 4;
+        let inner_bytes = side as usize * 4;
+        let border_bytes = border as usize * 4;
         let mut decoded = vec![0; rows.len() * tile_row_bytes];
-        let stored_rows = rows.start + self.border..rows.end + self.border;
+        let stored_rows = rows.start + border..rows.end + border;
         for x in 0..self.addresses.across {
             match self.tile(x, y)? {
                 Some(tile) => tile.read_rows(files, stored_rows.clone(), &mut decoded)?,
@@ -172,26 +293,6 @@ impl Tiles {
             }
         }
         Ok(())
-    }
-}
-
-impl Picture for Tiles {
-    fn width(&self) -> u32 {
-        self.width
-    }
-
-    fn height(&self) -> u32 {
-        self.height
-    }
-
-    fn row_step(&self) -> u32 {
-        self.format.block_side
-    }
-
-    fn rows(&self, files: &dyn Files, rows: Range<u32>) -> Result<Vec<u8>> {
-        super::stack(rows, self.width, self.side, |y, rows, rgba| {
-            self.read_rows(files, y, rows, rgba)
-        })
     }
 }
 
@@ -209,7 +310,7 @@ impl Addresses {
     }
 
     fn tile_number(&self, x: u32, y: u32) -> Result<Option<u64>> {
-        let address = spread_bits(x) | spread_bits(y) << 1;
+        let address = interleave(x, y);
         let runs_begun = self.starts.partition_point(|&start| start <= address);
         let Some(run) = runs_begun.checked_sub(1) else {
             fail!(
@@ -219,46 +320,5 @@ impl Addresses {
         };
         let (start, place) = (self.starts[run], self.places[run]);
         Ok((place != HOLE).then(|| u64::from(place) + u64::from(address - start)))
-    }
-}
-
-/// Moves bit n to bit 2n, so that two numbers can be interleaved.
-fn spread_bits(number: u32) -> u32 {
-    (0..16).map(|bit| (number >> bit & 1) << (2 * bit)).sum()
-}
-
-/// Reads the table of chunks, and finds the payload of the one with the index `wanted`.
-fn read_chunks(reader: &mut Reader, layers: u64, wanted: u64) -> Result<FileRange> {
-    let mut payload = None;
-    for index in 0..reader.count()? {
-        let _hash = reader.take(20)?;
-        let size = reader.count()?;
-        let _codec_data_size = reader.u32()?;
-        let first_codec = reader.u8()?;
-        reader.skip(5 * layers - 1)?;
-        let record = Bulk::read(reader)?;
-        if record.size() != size {
-            fail!(
-                Damaged,
-                "the virtual texture is damaged: a chunk has two sizes"
-            );
-        }
-        if index != wanted {
-            continue;
-        }
-        if first_codec != PLAIN_CODEC {
-            fail!(Unsupported, "the virtual texture's tiles are compressed");
-        }
-        payload = record.locate(reader.asset)?;
-        if payload.is_none() {
-            fail!(Unsupported, "its .{} is missing", record.extension());
-        }
-    }
-    match payload {
-        Some(payload) => Ok(payload),
-        None => fail!(
-            Damaged,
-            "the virtual texture is damaged: a chunk is missing"
-        ),
     }
 }

@@ -76,7 +76,7 @@ install_last_commit() {
 # The servers, readers and validators that the tests check pakfs against.
 need_other_programs() {
   need nginx:nginx-light openssl:openssl curl:curl jq:jq zip:zip unzip:unzip script:bsdutils \
-    assimp:assimp-utils ffprobe:ffmpeg node:nodejs npm:npm fuse-overlayfs:fuse-overlayfs \
+    assimp:assimp-utils ffprobe:ffmpeg node:nodejs npm:npm \
     desktop-file-validate:desktop-file-utils gio:libglib2.0-bin update-mime-database:shared-mime-info
   need_python pyuepak==0.2.8 cryptography
   [ -d "$target/npm/node_modules/gltf-validator" ] || npm install --silent --prefix "$target/npm" gltf-validator >&2

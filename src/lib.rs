@@ -14,6 +14,8 @@ mod mount;
 
 mod fuse;
 
+mod changes;
+
 mod volume;
 
 mod formats;

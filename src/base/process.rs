@@ -22,17 +22,6 @@ pub fn open_descriptors() -> io::Result<Vec<RawFd>> {
     Ok(descriptors)
 }
 
-/// Keeps programs that this process starts from inheriting what it has itself inherited.
-pub fn keep_descriptors_from_children() -> io::Result<()> {
-    for descriptor in open_descriptors()? {
-        if descriptor > libc::STDERR_FILENO {
-            // SAFETY: this only sets a flag, and fails if the descriptor was closed meanwhile.
-            unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
-        }
-    }
-    Ok(())
-}
-
 /// A game may have thousands of archives, and each stays open.
 pub fn raise_limit_on_open_files() {
     if let Ok((_, hard_limit)) = getrlimit(Resource::RLIMIT_NOFILE) {
@@ -51,13 +40,6 @@ pub fn is_running(pid: u32) -> bool {
     const DEAD: char = 'X';
     let stat = find(pid).and_then(|process| process.stat());
     stat.is_ok_and(|stat| !matches!(stat.state, ZOMBIE | DEAD))
-}
-
-/// Whether a process has exited, or was killed and is about to.
-pub fn is_ending(pid: u32) -> bool {
-    const KILL_SIGNAL: u64 = 1 << (libc::SIGKILL - 1);
-    let status = find(pid).and_then(|process| process.status());
-    status.is_ok_and(|status| status.shdpnd & KILL_SIGNAL != 0) || !is_running(pid)
 }
 
 /// Describes the other processes that have something under `folder` open, mapped, or as their
@@ -142,11 +124,10 @@ mod tests {
         let mut child = command.arg("600").current_dir(&folder).spawn().unwrap();
         let pid = child.id();
         let users = users_of(&folder);
-        let was_ending = is_ending(pid);
+        let was_running = is_running(pid);
         child.kill().unwrap();
-        assert!(is_ending(pid) && !was_ending);
         child.wait().unwrap();
-        assert!(!is_running(pid));
+        assert!(was_running && !is_running(pid));
         assert!(users[0].ends_with(&format!(" (pid {pid})")), "{users:?}");
     }
 

@@ -58,7 +58,7 @@ pub struct Args {
 // The flags that `mount` shares with `open`. clap would take a doc comment for their help.
 #[derive(clap::Args)]
 pub struct Editing {
-    /// Let programs save in the mount, and keep what they save in DIR; needs fuse-overlayfs
+    /// Let programs save in the mount, and keep what they save in DIR
     #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
     changes: Option<PathBuf>,
     /// Swap the mount of these archives for a fresh one at the same place
@@ -179,6 +179,7 @@ pub fn request(archives: &Archives, editing: &Editing, options: &MountOptions) -
         arguments: archives.parsed()?,
         mountpoint: None,
         changes: editing.changes.clone(),
+        key_files: archives.reading.key_file.clone(),
         volume,
         fuse: options.fuse,
         verify: options.verify,

@@ -37,7 +37,6 @@ impl Default for MountOptions {
             allow_other: false,
             no_exec: false,
             no_follow: false,
-            is_under_overlay: false,
             read_ahead: !switched_off.contains("read-ahead"),
             detach: !switched_off.contains("namespaces"),
             prefetch: !switched_off.contains("prefetch"),

@@ -21,12 +21,16 @@ use crate::base::error::Result;
 use crate::base::names;
 use crate::volume::{Inode, Item, Volume};
 
+/// The fewest bytes that a name takes in a listing, and in one with attributes.
+pub const SMALLEST_ENTRY: usize = 32;
+pub const SMALLEST_ENTRY_PLUS: usize = 160;
+
 pub struct Adapter {
-    volume: Arc<Volume>,
+    pub volume: Arc<Volume>,
     metadata: Metadata,
-    options: Options,
-    slow_requests: SlowRequests,
-    read_ahead: ReadAhead,
+    pub options: Options,
+    pub slow_requests: SlowRequests,
+    pub read_ahead: ReadAhead,
     /// The features that the kernel offers.
     kernel: InitFlags,
     totals: OnceLock<Totals>,
@@ -123,7 +127,6 @@ impl Filesystem for Adapter {
         position: u64,
         reply: ReplyDirectory,
     ) {
-        const SMALLEST_ENTRY: usize = 32;
         let most = reply.remaining_capacity() / SMALLEST_ENTRY;
         self.list(request, number, position, most, reply, reply::directory);
     }
@@ -136,8 +139,7 @@ impl Filesystem for Adapter {
         position: u64,
         reply: ReplyDirectoryPlus,
     ) {
-        const SMALLEST_ENTRY: usize = 160;
-        let most = reply.remaining_capacity() / SMALLEST_ENTRY;
+        let most = reply.remaining_capacity() / SMALLEST_ENTRY_PLUS;
         self.list(
             request,
             number,
@@ -192,6 +194,11 @@ impl Adapter {
             kernel: InitFlags::empty(),
             totals: OnceLock::new(),
         }
+    }
+
+    /// Whether a name is that of a view, if that view exists.
+    pub fn may_be_view(&self, parent: INodeNo, name: &OsStr) -> bool {
+        self.child(parent, name).is_some_and(is_view)
     }
 
     fn folder(&self, number: INodeNo) -> Option<Item> {

@@ -12,10 +12,7 @@ use crate::volume::{Attributes, Inode, Item, Kind, Volume};
 /// The unit in which sizes are counted for `du` and `df`.
 pub const SECTOR: u64 = 512;
 /// `.` and `..` take the first two positions of a listing.
-const DOTS: u64 = 2;
-/// Set in inode numbers under an overlay, which shows them beside those of the saved files. If two
-/// were equal, `find` would see a loop, and `cp` and `diff` would see one file.
-const UNDER_OVERLAY: u64 = 1 << 62;
+pub const DOTS: u64 = 2;
 
 /// With its inode number of 0, this lets the kernel remember that a name is missing.
 pub const MISSING: FileAttr = FileAttr {
@@ -61,7 +58,7 @@ impl Metadata {
     }
 
     pub fn inode(&self, number: INodeNo) -> Option<Inode> {
-        self.volume.inode(number.0 & !UNDER_OVERLAY)
+        self.volume.inode(number.0)
     }
 
     /// Gives `None` for a view that turns out not to exist.
@@ -104,34 +101,33 @@ impl Metadata {
         totals
     }
 
-    /// The root's number is fixed by FUSE, and an overlay shows its own root instead.
-    fn number_for_kernel(&self, number: u64) -> INodeNo {
-        if self.options.is_under_overlay && INodeNo(number) != INodeNo::ROOT {
-            INodeNo(number | UNDER_OVERLAY)
-        } else {
-            INodeNo(number)
-        }
-    }
-
     fn file_attr(&self, attributes: &Attributes) -> FileAttr {
-        let (kind, perm) = match attributes.kind {
-            Kind::Folder => (FileType::Directory, self.options.folder_mode),
-            Kind::File => (FileType::RegularFile, self.options.file_mode),
-            Kind::Link => (FileType::Symlink, 0o777),
+        let perm = match attributes.kind {
+            Kind::Folder => self.options.folder_mode,
+            Kind::File => self.options.file_mode,
+            Kind::Link => 0o777,
         };
         FileAttr {
-            ino: self.number_for_kernel(attributes.number),
+            ino: INodeNo(attributes.number),
             size: attributes.size,
             blocks: attributes.size.div_ceil(SECTOR),
             atime: attributes.modified,
             mtime: attributes.modified,
             ctime: attributes.modified,
-            kind,
+            kind: file_type(attributes.kind),
             perm,
             nlink: attributes.links,
             uid: self.options.uid,
             gid: self.options.gid,
             ..MISSING
         }
+    }
+}
+
+pub fn file_type(kind: Kind) -> FileType {
+    match kind {
+        Kind::Folder => FileType::Directory,
+        Kind::File => FileType::RegularFile,
+        Kind::Link => FileType::Symlink,
     }
 }

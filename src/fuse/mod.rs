@@ -1,6 +1,7 @@
 //! The only code that knows fuser: replies, kernel caching and reading ahead.
 //!
-//! A `session` makes the mount, and passes each call of the kernel to the `adapter`.
+//! A `session` makes the mount, and passes each call of the kernel to the `adapter`, or with
+//! a folder of changes to `writable`.
 
 mod adapter;
 mod metadata;
@@ -10,6 +11,7 @@ mod read_ahead;
 mod reply;
 mod session;
 mod slow_requests;
+mod writable;
 
 pub use options::Options;
 pub use session::{Connection, SUBTYPE, Session};

@@ -10,8 +10,6 @@ pub struct Options {
     pub no_exec: bool,
     /// Whether following a symbolic link fails.
     pub no_follow: bool,
-    /// The mount is the lower layer of a writable one.
-    pub is_under_overlay: bool,
     /// Whether to read the next files and folders ahead. Only the benchmark turns this off.
     pub read_ahead: bool,
     /// Whether reading ahead may use a detached copy of the mount. Only the benchmark turns this off.

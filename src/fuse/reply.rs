@@ -12,10 +12,10 @@ use fuser::{
 use super::metadata::{DirEntry, MISSING};
 use crate::base::error::{Error, Result};
 
-/// Nothing in a mount ever changes, so the kernel may keep every answer.
-const FOREVER: Duration = Duration::from_secs(1 << 30);
+/// Nothing in a volume ever changes, so the kernel may keep every answer.
+pub const FOREVER: Duration = Duration::from_secs(1 << 30);
 /// No inode number is ever used for a second file.
-const GENERATION: Generation = Generation(0);
+pub const GENERATION: Generation = Generation(0);
 
 pub fn data(reply: ReplyData, pieces: Result<Vec<Bytes>>) {
     match pieces {
@@ -70,7 +70,7 @@ pub fn directory_plus(mut reply: ReplyDirectoryPlus, entries: Result<Vec<DirEntr
     reply.ok();
 }
 
-fn logged(error: &Error) -> Errno {
+pub fn logged(error: &Error) -> Errno {
     log::error!("{error}");
     Errno::EIO
 }

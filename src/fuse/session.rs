@@ -12,7 +12,9 @@ use super::adapter::Adapter;
 use super::options::Options;
 use super::panic_guard::PanicGuard;
 use super::read_ahead::OwnMount;
+use super::writable::{KernelCache, Writable};
 use crate::base::threads;
+use crate::changes::Changes;
 use crate::volume::Volume;
 
 /// The mount table shows our mounts with the type `fuse.pakfs`.
@@ -37,9 +39,10 @@ impl Connection {
 }
 
 impl Session {
-    /// Mounts `volume`. The mount table shows `source` as what is mounted.
+    /// Mounts `volume`, writable if there are `changes`. The mount table shows `source` as what is mounted.
     pub fn mount(
         volume: Arc<Volume>,
+        changes: Option<Arc<Changes>>,
         mountpoint: &Path,
         source: &str,
         options: Options,
@@ -49,7 +52,10 @@ impl Session {
             MountOption::FSName(source.into()),
             // fuser passes its `Subtype` only to fusermount3, so root's mounts would lack it.
             MountOption::CUSTOM(format!("subtype={SUBTYPE}")),
-            MountOption::RO,
+            match changes {
+                Some(_) => MountOption::RW,
+                None => MountOption::RO,
+            },
             MountOption::NoSuid,
             MountOption::NoDev,
             MountOption::DefaultPermissions,
@@ -66,7 +72,17 @@ impl Session {
         config.n_threads = Some(threads::cores().clamp(2, 16));
         let mount = Arc::new(OwnMount::new(mountpoint, options.detach)?);
         let adapter = Adapter::new(volume, Arc::clone(&mount), options);
-        let inner = fuser::Session::new(PanicGuard(adapter), mountpoint, &config)?;
+        let cache = Arc::<KernelCache>::default();
+        let file_system = match changes {
+            Some(changes) => PanicGuard(Box::new(Writable::new(
+                adapter,
+                changes,
+                Arc::clone(&cache),
+            ))),
+            None => PanicGuard(Box::new(adapter)),
+        };
+        let inner = fuser::Session::new(file_system, mountpoint, &config)?;
+        cache.notifier.get_or_init(|| inner.notifier());
         let connection = Connection(Arc::new(inner.as_fd().try_clone_to_owned()?));
         Ok(Self {
             inner,

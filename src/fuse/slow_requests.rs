@@ -43,7 +43,7 @@ impl SlowRequests {
         delay: Option<Delay>,
         work: impl FnOnce() -> T + Send + 'static,
         reply: Reply,
-        send: fn(Reply, T),
+        send: impl FnOnce(Reply, T) + Send + 'static,
     ) {
         let id = request.request_id();
         let waiting = Pending {
@@ -68,6 +68,11 @@ impl SlowRequests {
         if !is_started {
             lock(&self.pending).remove(&id);
         }
+    }
+
+    /// Runs `work`, which sends its own reply, to its end whatever becomes of its program.
+    pub fn carry_through(&self, work: impl FnOnce() + Send + 'static) {
+        self.pool.run(work);
     }
 
     /// Fails a request once the program that made it is being killed.

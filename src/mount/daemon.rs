@@ -9,13 +9,13 @@ use anyhow::{Context, Result, anyhow};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use super::changes::{self, Changes};
-use super::overlay::{self, Overlay};
+use super::claim::{self, Claim};
 use super::records::{Record, Records};
 use super::request::{Request, Reuse};
 use super::{kernel, point, table, unmount};
 use crate::base::error::error;
 use crate::base::{places, process};
+use crate::changes::{Changes, Modes};
 use crate::fuse::{self, Connection};
 use crate::volume::{Sources, Volume};
 
@@ -32,8 +32,7 @@ pub fn run(request: &Request, ready: impl FnOnce(&Path) -> Result<()>) -> Result
     }
     let mut wanted_point = request.mountpoint.as_deref().map(places::resolve);
     if let Some(folder) = record.changes() {
-        overlay::find_program()?;
-        changes::check(folder, wanted_point.as_deref(), &record.archives)?;
+        claim::check(folder, wanted_point.as_deref(), &record.archives)?;
     }
     let volume = request.open(sources, &mut record)?;
 
@@ -62,9 +61,8 @@ pub fn run(request: &Request, ready: impl FnOnce(&Path) -> Result<()>) -> Result
         end,
         connection: None,
         changes: None,
-        overlay: None,
     };
-    let mut outcome = daemon.mount(request.fuse, &records);
+    let mut outcome = daemon.mount(request, &records);
     drop(records);
     if outcome.is_ok() {
         process::release_free_memory();
@@ -79,7 +77,7 @@ fn unmount_replaced(request: &Request, wanted: &Record) -> Result<Option<PathBuf
         return Ok(None);
     };
     if let Some(folder) = wanted.changes() {
-        changes::check(folder, Some(&old.point), &wanted.archives)?;
+        claim::check(folder, Some(&old.point), &wanted.archives)?;
     }
     // Programs may go on reading from the old mount. But if they could still save in it, it
     // would keep its folder of changes from the new one.
@@ -106,12 +104,12 @@ struct Daemon {
     /// Any thread ends the mount by sending its outcome here.
     end: Sender<Result<()>>,
     connection: Option<Connection>,
-    changes: Option<Changes>,
-    overlay: Option<Overlay>,
+    changes: Option<(Arc<Changes>, Claim)>,
 }
 
 impl Daemon {
-    fn mount(&mut self, options: fuse::Options, records: &Records) -> Result<()> {
+    fn mount(&mut self, request: &Request, records: &Records) -> Result<()> {
+        let options = request.fuse;
         let point = self.record.point().to_owned();
         self.record.created = point::folders_to_remove_later(&point, records);
         // The record comes first, so that whatever a `kill -9` leaves behind can be found.
@@ -119,12 +117,16 @@ impl Daemon {
         point::create(&point)?;
         self.record.stamp_folder();
 
-        self.record.device = match self.record.changes().map(Path::to_owned) {
-            Some(folder) => self.serve_writable(&point, &folder, options, records)?,
-            None => self.serve(&point, options)?,
-        };
+        if let Some(folder) = self.record.changes() {
+            self.changes = Some(self.open_changes(folder, options, records)?);
+        }
+        self.record.device = self.serve(&point, options)?;
+        if let Some((changes, claim)) = &mut self.changes {
+            claim.keep_folder();
+            changes.begin(request.game());
+        }
         if options.no_follow {
-            kernel::forbid_following_links(&point, options, self.overlay.is_some());
+            kernel::forbid_following_links(&point, options, self.changes.is_some());
         }
         records.write(&self.record)
     }
@@ -132,7 +134,11 @@ impl Daemon {
     /// Mounts the volume, and answers the kernel on other threads. Gives the mount's device.
     fn serve(&mut self, point: &Path, options: fuse::Options) -> Result<String> {
         let source = self.record.arguments.first().map_or("", String::as_str);
-        let session = kernel::mount(Arc::clone(&self.volume), point, source, options)?;
+        let changes = self
+            .changes
+            .as_ref()
+            .map(|(changes, _)| Arc::clone(changes));
+        let session = kernel::mount(Arc::clone(&self.volume), changes, point, source, options)?;
         let mount = table::at(point)?.context("the new mount is not in the mount table")?;
         self.connection = Some(session.connection());
 
@@ -145,42 +151,21 @@ impl Daemon {
         Ok(mount.device)
     }
 
-    /// Mounts the volume out of sight, and an overlay of it at `point`. Gives the overlay's device.
-    fn serve_writable(
-        &mut self,
-        point: &Path,
+    fn open_changes(
+        &self,
         folder: &Path,
         options: fuse::Options,
         records: &Records,
-    ) -> Result<String> {
-        changes::check(folder, Some(point), &self.record.archives)?;
+    ) -> Result<(Arc<Changes>, Claim)> {
+        claim::check(folder, Some(self.record.point()), &self.record.archives)?;
         self.refuse_shared_changes(folder, records)?;
-        let changes = self.changes.insert(Changes::open(folder)?);
-        changes.tidy(&self.volume);
-
-        let lower = self.record.lower_point()?;
-        places::create_private(&lower)?;
-        let lower_options = fuse::Options {
-            // That goes through the mount's path, and this one will have none.
-            read_ahead: false,
-            is_under_overlay: true,
-            ..options
+        let claim = Claim::take(folder)?;
+        let modes = Modes {
+            file: options.file_mode.into(),
+            folder: options.folder_mode.into(),
         };
-        self.serve(&lower, lower_options)?;
-
-        let changes = self.changes.as_mut().context("the changes are not open")?;
-        let overlay = self
-            .overlay
-            .insert(Overlay::start(&lower, changes, point, options)?);
-        let device = overlay.wait_until_mounted(point)?;
-        changes.keep();
-        let end = self.end.clone();
-        overlay.on_exit(move || drop(end.send(Ok(()))));
-
-        // The overlay holds the lower mount open. Once that is out of the table, the two are one
-        // mount to everybody else, and the kernel ends both when the overlay is unmounted.
-        self.record.remove_lower_point()?;
-        Ok(device)
+        let changes = Changes::open(Arc::clone(&self.volume), folder, modes)?;
+        Ok((Arc::new(changes), claim))
     }
 
     /// The folder's own lock guards against the same, but cannot name the other mount or see one
@@ -209,28 +194,22 @@ impl Daemon {
 
     /// Unmounts, even while busy, and tidies up.
     fn finish(mut self) -> Result<()> {
-        if let Some(overlay) = &mut self.overlay {
-            overlay.kill();
-        }
-        // Before the records are locked: a new mount may hold those while it waits for this folder.
-        if let Some(changes) = self.changes.take() {
-            changes.close(&self.volume);
+        // The folder is given up before the records are locked, since a new mount may hold those
+        // while it waits for the folder.
+        if let Some((changes, _claim)) = self.changes.take()
+            && self.connection.is_some()
+        {
+            changes.close();
         }
         let records = Records::lock();
         for mount in table::own_mounts()? {
-            if self.record.describes(&mount) && self.is_still_ours(&mount) {
+            // The kernel reuses device numbers, so a mount that looks like ours may be a newer one.
+            let is_connected = self.connection.as_ref().is_some_and(Connection::is_open);
+            if is_connected && self.record.describes(&mount) {
                 kernel::detach(&mount)?;
             }
         }
         records?.remove(&self.record);
         Ok(())
-    }
-
-    /// The kernel reuses device numbers, so a mount that looks like ours may be a newer one.
-    fn is_still_ours(&self, mount: &table::Mount) -> bool {
-        if self.overlay.is_some() {
-            return !mount.is_alive();
-        }
-        self.connection.as_ref().is_some_and(Connection::is_open)
     }
 }

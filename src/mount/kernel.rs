@@ -13,6 +13,7 @@ use nix::mount::{MntFlags, MsFlags, umount2};
 use nix::unistd::geteuid;
 
 use super::table::Mount;
+use crate::changes::Changes;
 use crate::fuse::{self, Session};
 use crate::volume::Volume;
 
@@ -22,12 +23,13 @@ const NO_FUSERMOUNT: &str =
 /// Mounts `volume`. The mount table will show `source` as what is mounted.
 pub fn mount(
     volume: Arc<Volume>,
+    changes: Option<Arc<Changes>>,
     point: &Path,
     source: &str,
     options: fuse::Options,
 ) -> Result<Session> {
     check_device()?;
-    Session::mount(volume, point, source, options)
+    Session::mount(volume, changes, point, source, options)
         .map_err(|cause| explain_refusal(&cause, point, options))
 }
 
@@ -143,7 +145,7 @@ fn fusermount() -> Option<PathBuf> {
 }
 
 /// Looks in the system's folders too, since mount(8) passes no `PATH` on.
-pub fn find_program(name: &str) -> Option<PathBuf> {
+fn find_program(name: &str) -> Option<PathBuf> {
     let in_system_folders = |_| which::which_in(name, Some("/bin:/sbin"), "/");
     which::which(name).or_else(in_system_folders).ok()
 }

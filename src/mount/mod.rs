@@ -4,10 +4,9 @@
 //! and `records` adds what the kernel cannot know.
 
 pub mod background;
-mod changes;
+mod claim;
 mod daemon;
 mod kernel;
-mod overlay;
 mod point;
 mod records;
 mod request;
@@ -16,7 +15,6 @@ mod status;
 mod table;
 mod unmount;
 
-pub use changes::marks;
 pub use daemon::run;
 pub use point::is_mountpoint_argument;
 pub use request::{Request, Reuse};

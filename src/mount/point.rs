@@ -6,9 +6,9 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
 
+use super::kernel;
 use super::records::{self, Record, Records};
 use super::table::{self, Mount};
-use super::{kernel, status};
 use crate::base::error::error;
 use crate::base::{names, places};
 use crate::formats::has_archive_extension;
@@ -120,10 +120,10 @@ fn check_covers_nothing_needed(point: &Path) -> Result<()> {
 /// Clears dead mounts of ours from `point`, and gives what is still mounted there.
 pub(super) fn clear_dead_mounts(point: &Path, records: &Records) -> Result<Option<Mount>> {
     while let Some(mount) = table::at(point)? {
-        let record = Record::of(&mount);
-        if !mount.is_pakfs || status::is_alive(&mount, record.as_ref()) {
+        if !mount.is_pakfs || mount.is_alive() {
             return Ok(Some(mount));
         }
+        let record = Record::of(&mount);
         kernel::detach(&mount)?;
         if let Some(record) = record {
             records.remove(&record);

@@ -13,7 +13,6 @@ use serde::{Deserialize, Serialize};
 
 use super::stamps::Stamps;
 use super::table::{self, Mount};
-use super::{changes, kernel};
 use crate::base::{draft, places, process, text};
 
 /// A daemon outlives an upgrade, so the records of earlier releases must stay readable: never
@@ -80,20 +79,6 @@ impl Record {
         self.folder_stamp.is_none() || self.folder_stamp == folder_stamp(self.point())
     }
 
-    /// Where the archives of a writable mount are mounted, until the overlay has opened them.
-    pub fn lower_point(&self) -> io::Result<PathBuf> {
-        Ok(places::resolve(&folder()?).join(format!("lower-{}", self.pid)))
-    }
-
-    pub fn remove_lower_point(&self) -> Result<()> {
-        let point = self.lower_point()?;
-        if let Some(mount) = table::at(&point)? {
-            kernel::detach(&mount)?;
-        }
-        places::unless_missing(fs::remove_dir(point))?;
-        Ok(())
-    }
-
     fn remove_folders(&self) {
         if self.created.is_empty() || !self.has_its_folder() {
             return;
@@ -153,10 +138,6 @@ impl Records {
         let current = Record::at(record.point());
         if current.is_none_or(|current| current.pid != record.pid) {
             return;
-        }
-        if let Some(folder) = record.changes() {
-            let _ = record.remove_lower_point();
-            changes::remove_abandoned_work(folder);
         }
         record.remove_folders();
         let _ = file_for(record.point()).and_then(fs::remove_file);

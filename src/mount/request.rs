@@ -6,9 +6,9 @@ use anyhow::Result;
 
 use super::records::Record;
 use super::stamps::Stamps;
-use super::status;
 use super::table::{self, Mount};
 use crate::base::{places, text};
+use crate::changes::record::Game;
 use crate::fuse;
 use crate::source::Location;
 use crate::volume::{self, Argument, Sources, Volume};
@@ -19,6 +19,8 @@ pub struct Request {
     pub mountpoint: Option<PathBuf>,
     /// Makes the mount writable. What is saved in it goes to this folder.
     pub changes: Option<PathBuf>,
+    /// The files that the keys were read from, for the record of the changes.
+    pub key_files: Vec<PathBuf>,
     pub volume: volume::Options,
     pub fuse: fuse::Options,
     pub verify: bool,
@@ -50,6 +52,24 @@ impl Request {
             has_views: self.volume.convert,
             changes: changes.map(PathBuf::into_os_string),
             ..Record::default()
+        }
+    }
+
+    /// Says how to read the same game again, from any working folder.
+    pub(super) fn game(&self) -> Game {
+        let archive = |argument: &Argument| {
+            let prefix = if argument.is_list { "@" } else { "" };
+            format!("{prefix}{}", argument.location.absolute())
+        };
+        // A pipe, such as /dev/stdin, cannot be read again.
+        let key_files = self.key_files.iter().filter(|file| file.is_file());
+        let absolute = |file: &PathBuf| places::resolve(file).display().to_string();
+        Game {
+            archives: self.arguments.iter().map(archive).collect(),
+            encoding: self.volume.read.encoding.map(|it| it.to_string()),
+            key_files: key_files.map(absolute).collect(),
+            no_merge: self.volume.no_merge,
+            salvage: self.volume.read.salvage,
         }
     }
 
@@ -113,7 +133,7 @@ impl Request {
                 && will_do(&record, wanted, self.reuse)
                 && !record.stamps.have_changed()
                 && mount.is_on_top()?
-                && status::is_alive(&mount, Some(&record))
+                && mount.is_alive()
             {
                 return Ok(Some(mount.point));
             }

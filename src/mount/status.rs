@@ -6,7 +6,6 @@ use anyhow::Result;
 
 use super::records::Record;
 use super::table::{self, Mount};
-use crate::base::process;
 
 pub struct Status {
     pub point: PathBuf,
@@ -29,7 +28,7 @@ pub fn statuses() -> Result<Vec<Status>> {
 
 fn status_of(mount: &Mount) -> Status {
     let record = Record::of(mount);
-    let is_alive = is_alive(mount, record.as_ref());
+    let is_alive = mount.is_alive();
     let Some(record) = record else {
         return Status {
             point: mount.point.clone(),
@@ -50,12 +49,4 @@ fn status_of(mount: &Mount) -> Status {
         arguments: record.arguments,
         archives: record.archives,
     }
-}
-
-/// Whether a mount answers, and will go on doing so.
-pub(super) fn is_alive(mount: &Mount, record: Option<&Record>) -> bool {
-    // An overlay dies with its daemon, but a moment later.
-    let has_lost_daemon =
-        record.is_some_and(|record| record.changes.is_some() && process::is_ending(record.pid));
-    !has_lost_daemon && mount.is_alive()
 }

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, bail};
 
 use super::kernel::{self, Unmounted};
+use super::point;
 use super::records::{self, Record, Records};
 use super::table::{self, Mount};
-use super::{point, status};
 use crate::base::error::error;
 use crate::base::{places, process};
 use crate::source::Location;
@@ -76,7 +76,7 @@ pub fn clear_leftovers() -> Result<()> {
 pub fn unmount(mount: &Mount, lazy: bool) -> Result<()> {
     let record = Record::of(mount);
     // Whoever still holds a dead mount gets nothing from it anyway.
-    let is_dead = !status::is_alive(mount, record.as_ref());
+    let is_dead = !mount.is_alive();
     if is_dead && let Some(record) = &record {
         wait_for_end(record.pid);
     }

@@ -43,7 +43,6 @@ pub struct Attributes {
     pub links: u32,
     pub modified: SystemTime,
     /// Whether it is a view that cannot go back into its original.
-    #[expect(dead_code, reason = "saving is about to use it")]
     pub is_one_way: bool,
 }
 

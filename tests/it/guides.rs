@@ -38,9 +38,6 @@ fn world_with_file_manager() -> World {
 
 #[test]
 fn usage() {
-    if !has_programs(&["fuse-overlayfs"]) {
-        return;
-    }
     let w = world_with_file_manager();
     w.write("Games/Foo/Foo/Content/Paks/Foo-Windows.pak", game().build());
     w.write("Mod-1.0_P.pak", game().build());
@@ -112,9 +109,6 @@ fn remote() {
 
 #[test]
 fn modding() {
-    if !has_programs(&["fuse-overlayfs"]) {
-        return;
-    }
     let w = world_with_file_manager();
 
     let texture = TextureSample::new("B8G8R8A8", 4, 4, &[Place::Ubulk, Place::Inline]);

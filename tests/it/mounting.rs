@@ -46,14 +46,12 @@ fn rw_gets_a_note_unless_it_comes_from_fstab() {
 #[test]
 fn a_kill_during_mounting_leaves_no_folder_for_good() {
     let w = world();
-    // An overlay that never mounts holds the daemon still, halfway through.
-    w.write(
-        "bin/fuse-overlayfs",
-        "#!/bin/sh\n: >~/started; exec sleep 600\n",
-    );
-    w.run("chmod +x bin/*").ok();
+    // The daemon waits for this lock, halfway through.
+    fs::create_dir(w.path("mod")).unwrap();
+    let folder = File::open(w.path("mod")).unwrap();
+    folder.lock().unwrap();
     let mut daemon = w.spawn("pakfs mount -f a.pak --changes mod");
-    eventually("the overlay starts", || w.path("started").exists());
+    eventually("the mount point is made", || w.path("Paks/a").exists());
     daemon.signal(Signal::SIGKILL);
     assert_eq!(daemon.exit_code(), None);
     assert!(w.path("Paks/a").exists());

@@ -5,7 +5,7 @@ use std::fs;
 use nix::sys::signal::Signal;
 
 use crate::extract::kill_midway;
-use crate::harness::{Files, World, eventually, files, has_programs, setting};
+use crate::harness::{Files, World, eventually, files, setting};
 use crate::samples::{enpak2, noise};
 
 pub const FORMATS: [&str; 5] = [
@@ -276,16 +276,12 @@ fn a_draft_that_was_left_behind_is_not_packed() {
 
 #[test]
 fn an_interrupt_removes_a_draft_that_has_a_name() {
-    if !has_programs(&["fuse-overlayfs"]) {
-        return;
-    }
     let w = World::new();
-    // This file system has no O_TMPFILE.
-    w.run(
-        "mkdir tree lower upper work out; truncate -s 1T tree/huge
-         fuse-overlayfs -o lowerdir=lower,upperdir=upper,workdir=work out",
-    )
-    .ok();
+    // A writable mount has no O_TMPFILE.
+    w.write("game.pak", crate::samples::quake(&[("out/f", "")]));
+    w.mount("game.pak m --changes mod");
+    w.run("mkdir tree; truncate -s 1T tree/huge; rm m/out/f; ln -s m/out out")
+        .ok();
     for signal in [Signal::SIGINT, Signal::SIGTERM] {
         let mut pack = w.spawn(
             "env --default-signal pakfs pack tree --to out/a.pak --format unreal --compress zlib",

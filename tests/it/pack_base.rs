@@ -157,32 +157,22 @@ fn a_new_folder_in_place_of_another_spellings_link_deletes_nothing() {
 }
 
 #[test]
-fn a_whole_archive_equals_what_a_real_overlay_shows() {
-    if !has_programs(&["fuse-overlayfs"]) {
-        return;
-    }
-    // The variable makes fuse-overlayfs use its second form of whiteout.
-    for variable in ["", "FUSE_OVERLAYFS_DISABLE_OVL_WHITEOUT=1"] {
-        let w = World::new();
-        let paths = [
-            "a/kept", "a/gone", "a/moved", "a/file", "b/c/d", "e/f", "g/h",
-        ];
-        w.write("pak0.pak", quake(&paths.map(|path| (path, path))));
-        w.run(&format!(
-            "set -e; mkdir mod work tree; pakfs mount pak0.pak lower
-             {variable} fuse-overlayfs -o lowerdir=lower,upperdir=mod,workdir=work tree
-             cd tree; touch a/kept; mv a/moved a/here; rm -r a/gone a/file b e g
-             mkdir a/file b; echo 1 >a/file/now; echo 2 >b/new; echo 3 >g"
-        ))
-        .ok();
-        if !variable.is_empty() {
-            assert!(w.path("mod/a/.wh.gone").exists());
-        }
-        w.run("pakfs pack mod --base pak0.pak --to pak1.pak")
-            .fails("--whole");
-        assert_silent(&w, "pakfs pack mod --base pak0.pak --whole --to new.pak");
-        assert_eq!(w.mounted("new.pak"), w.tree("tree"));
-    }
+fn a_whole_archive_equals_what_the_mount_shows() {
+    let w = World::new();
+    let paths = [
+        "a/kept", "a/gone", "a/moved", "a/file", "b/c/d", "e/f", "g/h",
+    ];
+    w.write("pak0.pak", quake(&paths.map(|path| (path, path))));
+    w.run(
+        "set -e; pakfs mount pak0.pak tree --changes mod
+         cd tree; touch a/kept; mv a/moved a/here; rm -r a/gone a/file b e g
+         mkdir a/file b; echo 1 >a/file/now; echo 2 >b/new; echo 3 >g",
+    )
+    .ok();
+    w.run("pakfs pack mod --base pak0.pak --to pak1.pak")
+        .fails("--whole");
+    assert_silent(&w, "pakfs pack mod --base pak0.pak --whole --to new.pak");
+    assert_eq!(w.mounted("new.pak"), w.tree("tree"));
 }
 
 #[test]

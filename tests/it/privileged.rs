@@ -54,10 +54,6 @@ fn whatever_stops_a_mount_is_named_with_its_remedy() {
             "apt install fuse3",
         ),
         (
-            "mount --bind fuse.conf $(command -v fuse-overlayfs); owner pakfs mount a.pak --changes mod",
-            "apt install fuse-overlayfs",
-        ),
-        (
             "owner pakfs mount a.pak -o allow_other",
             "add the line user_allow_other to /etc/fuse.conf",
         ),
@@ -152,9 +148,6 @@ fn a_mount_is_the_lower_layer_of_a_kernel_overlay() {
 
 #[test]
 fn no_file_of_the_game_has_the_inode_number_of_a_saved_one() {
-    if !has_programs(&["fuse-overlayfs"]) {
-        return;
-    }
     let Some(w) = world() else { return };
     let members: Vec<_> = (0..30).map(|n| (format!("{n}/f"), "data")).collect();
     w.write("game.pak", Pak::new(11, "", &members).build());
@@ -163,6 +156,24 @@ fn no_file_of_the_game_has_the_inode_number_of_a_saved_one() {
         "mkdir rw; mount -t tmpfs tmpfs rw; pakfs mount game.pak m --changes rw/mod >/dev/null
         echo new >m/new; find m -printf '%i\\n' | sort -u | wc -l; cat m/29/f; pakfs unmount m";
     assert_eq!(run(&w, script).ok(), "62\ndata");
+}
+
+#[test]
+fn a_save_on_a_full_disk_fails_and_leaves_the_earlier_one_whole() {
+    let Some(w) = world() else { return };
+    w.write(
+        "game.pak",
+        quake(&[("big", noise(1, 2 << 20)), ("f", noise(2, 9))]),
+    );
+    let script = "mkdir small; mount -t tmpfs -o size=1m,uid=nobody tmpfs small
+        owner pakfs mount game.pak m --changes small >/dev/null
+        owner bash -c 'echo earlier >m/f; sum=$(cksum <m/big)
+            echo more >>m/big; cp m/big m/new && mv m/new m/f; sed -i s/e/E/ m/f
+            [ \"$(cksum <m/big)\" = \"$sum\" ] && cat m/f && rm m/new && ls -A m'
+        owner pakfs unmount m; ls -A small";
+    let ran = run(&w, script);
+    assert_eq!(ran.ok(), "earlier\nbig\nf\n.pakfs.json\nf\n");
+    assert_eq!(ran.stderr().matches("No space left").count(), 3);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! What earlier releases stored still opens. `tests/released/make` recorded it with those programs.
+//! What earlier releases stored still opens. The scripts in `tests/released` recorded it with those programs.
 
 use crate::harness::World;
 use crate::samples::unreal::Pak;
@@ -39,6 +39,39 @@ fn every_archive_that_pack_wrote_opens_whole() {
             w.run(&format!("pakfs extract {archive} --to {copy}")).ok();
             assert!(w.tree(&copy) == original, "{archive}");
         }
+    }
+}
+
+#[test]
+fn a_folder_of_changes_opens_and_packs_whole_with_every_kind_of_mark() {
+    let w = World::new();
+    let recording = include_bytes!("../released/0.2.0-changes.tar.gz");
+    w.write("release.tar.gz", recording);
+    w.run("tar --no-same-owner --xattrs -xzf release.tar.gz")
+        .ok();
+    for kind in ["clean", "killed", "named"] {
+        let mut shown = w.tree(&format!("shown/{kind}"));
+        assert_eq!(shown.len(), 10);
+        let changes = format!("--changes changes/{kind}");
+        let pack = format!("pakfs pack changes/{kind} --base game.pak --to Mine_P.pak --force");
+        w.run(&pack).ok();
+        assert_eq!(w.mounted("game.pak Mine_P.pak"), shown, "{kind}");
+        // With the mod installed, the marks seem to delete nothing. They must stay all the same.
+        assert_eq!(w.mounted(&format!("game.pak Mine_P.pak {changes}")), shown);
+        assert_eq!(w.mounted(&format!("game.pak {changes}")), shown, "{kind}");
+
+        // Work goes on where each kind of mark is, and nothing that was deleted comes back.
+        w.run(&format!(
+            "set -e; pakfs mount game.pak m {changes}; cd m/G
+             rm -r anew folder; mkdir -p gone/deep anew; echo 7 >a/gone; mv a/gone a/moved
+             cd ~; pakfs unmount m"
+        ))
+        .ok();
+        shown.retain(|path, _| !path.starts_with("G/anew/") && path != "G/folder");
+        shown.insert("G/a/moved".into(), "7\n".into());
+        assert_eq!(w.mounted(&format!("game.pak {changes}")), shown, "{kind}");
+        w.run(&pack).ok();
+        assert_eq!(w.mounted("game.pak Mine_P.pak"), shown, "{kind}");
     }
 }
 

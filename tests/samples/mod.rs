@@ -17,6 +17,7 @@ pub mod packages;
 pub mod pictures;
 pub mod quake3;
 pub mod quake_assets;
+pub mod steps;
 pub mod unreal;
 pub mod zip;
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail};
 
 use crate::base::{draft, limits, names, places};
+use crate::changes::marks::{self, Mark};
 use crate::formats::packing::{Content, DiskFile, InputFile, join};
-use crate::mount::marks::{self, Mark};
 
 /// What is in a folder. Each path counts from its top.
 #[derive(Default)]
@@ -85,7 +85,7 @@ impl Scan<'_> {
         match marks::mark(name, &metadata) {
             Some(Mark::Whiteout(deleted)) => self.found.whiteouts.push(join(folder, deleted)),
             Some(Mark::Opaque) => self.found.opaque_folders.push(folder.to_owned()),
-            None if location == self.output => {}
+            None if location == self.output || marks::is_own_file(&path) => {}
             None if draft::is_temporary_name(name) => self.found.drafts.push(path),
             None if (self.is_unwanted)(&path) => self.found.unwanted.push(path),
             None if metadata.is_symlink() => return self.follow(&location).context(path),

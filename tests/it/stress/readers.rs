@@ -43,7 +43,7 @@ struct Tally {
 
 #[test]
 fn sixty_four_readers_get_only_right_bytes_in_bounded_memory() {
-    if !has_programs(&["nginx", "fuse-overlayfs"]) {
+    if !has_programs(&["nginx"]) {
         return;
     }
     let seconds = amount("PAKFS_STRESS_SECONDS", 5);

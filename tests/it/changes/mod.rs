@@ -1,29 +1,33 @@
-//! `--changes`: saving in a mount, through fuse-overlayfs.
+//! `--changes`: saving in a mount.
 
-use std::fs::{self, File};
+mod calls;
+mod model;
+mod record;
+mod views;
+
+use std::fs::File;
 use std::io::Write;
 
 use nix::sys::signal::{Signal, kill};
-use nix::unistd::Pid;
 
-use crate::harness::{World, eventually, files, has_ended, has_programs};
+use crate::harness::{Files, World, eventually, files, has_ended};
 use crate::samples::quake;
 
-fn with_game(w: World) -> Option<World> {
+fn with_game(w: World) -> World {
     let members = ["Maps/a", "Maps/b", "Maps/c", "Maps/d", "Old/e"].map(|path| (path, "old"));
     w.write("game.pak", quake(&members));
-    has_programs(&["fuse-overlayfs"]).then_some(w)
+    w
 }
 
-fn world() -> Option<World> {
+fn world() -> World {
     with_game(World::new())
 }
 
-/// The daemon of the mount at `m`, and its overlay.
-fn processes(w: &World) -> (Pid, Pid) {
-    let daemon = w.daemon(&w.path("m"));
-    let children = fs::read_to_string(format!("/proc/{daemon}/task/{daemon}/children")).unwrap();
-    (daemon, Pid::from_raw(children.trim().parse().unwrap()))
+/// The files in a folder of changes, but for its record.
+fn saved(w: &World, folder: &str) -> Files {
+    let mut files = w.tree(folder);
+    files.retain(|path, _| path != ".pakfs.json" && path != ".pakfs.journal");
+    files
 }
 
 #[track_caller]
@@ -35,11 +39,11 @@ fn assert_only_the_changes_are_left(w: &World) {
 
 #[test]
 fn every_way_of_saving_lands_under_the_games_path_and_carries_on() {
-    let Some(w) = world() else { return };
+    let w = world();
     w.mount("game.pak m --changes mod");
     assert_eq!(w.mounts(), [w.path("m")]);
     assert_eq!(w.tree("m").len(), 5);
-    assert!(w.tree("mod").is_empty());
+    assert!(saved(&w, "mod").is_empty());
     w.run(
         "set -e; cd m
          printf ' in place' >>MAPS/A
@@ -59,60 +63,93 @@ fn every_way_of_saving_lands_under_the_games_path_and_carries_on() {
         ("Maps/d", "respelt"),
         ("New/Deep/f", "added"),
     ]);
-    assert_eq!(w.tree("mod"), expected);
+    assert_eq!(saved(&w, "mod"), expected);
     assert_only_the_changes_are_left(&w);
     expected.insert("Old/e".into(), "old".into());
     assert_eq!(w.mounted("game.pak --changes mod"), expected);
 }
 
 #[test]
-fn of_two_spellings_the_later_save_wins_and_the_earlier_is_kept() {
-    let Some(w) = world() else { return };
+fn any_spelling_leads_to_the_one_file_at_once() {
+    let w = world();
     w.mount("game.pak m --changes mod");
+    let script = "set -e; cd m/Maps; cat a b c
+         printf 1 >tmp; mv tmp A; cat a A
+         printf 2 >tmp; mv tmp a; cat A
+         rm B; test ! -e b; mv C New; test ! -e c; cat NEW
+         test ! -e later; printf 3 >LATER; cat later
+         printf 4 >B; ls; cd ..; rm -r OLD; ls";
+    assert_eq!(
+        w.run(script).ok(),
+        "oldoldold112old3LATER\nNew\na\nb\nd\nMaps\n"
+    );
+    let expected = [
+        ("Maps/.wh.c", ""),
+        ("Maps/LATER", "3"),
+        ("Maps/New", "old"),
+        ("Maps/a", "2"),
+        ("Maps/b", "4"),
+        ("Old/.wh.e", ""),
+    ];
+    assert_eq!(saved(&w, "mod"), files(&expected));
+}
+
+#[test]
+fn of_two_spellings_in_the_folder_itself_the_later_wins_and_the_earlier_is_kept() {
+    let w = world();
     // The pause outlasts a tick of the file system's clock.
     w.run(
-        "set -e; cd m/Maps
-         printf first >a; printf first >tmp; mv tmp B; sleep 0.05
-         printf second >b; printf second >tmp; mv tmp A
-         cd ~; pakfs unmount m",
+        "set -e; mkdir -p mod/MAPS; cd mod/MAPS
+         printf first >a; printf first >B; sleep 0.05; printf second >A; printf second >b",
     )
     .ok();
+    w.run("pakfs mount game.pak m --changes mod")
+        .warns("two spellings");
     let expected = [
+        ("B~", "first"),
         ("a", "second"),
         ("a~", "first"),
         ("b", "second"),
-        ("b~", "first"),
     ];
     assert_eq!(w.tree("mod/Maps"), files(&expected));
 }
 
 #[test]
-fn a_deletion_lasts_but_removing_another_spelling_is_none() {
-    let Some(w) = world() else { return };
+fn a_deletion_lasts_and_takes_only_what_was_there() {
+    let w = world();
     w.mount("game.pak m --changes mod");
-    w.run("rm m/Maps/a m/Maps/B; rm -r m/Old; mkdir m/Old; pakfs unmount m")
-        .ok();
-    let left = w.mounted("game.pak --changes mod");
-    assert_eq!(Vec::from_iter(left.keys()), ["Maps/b", "Maps/c", "Maps/d"]);
-    assert_eq!(w.run("ls -A mod/Maps | wc -l").ok(), "1\n");
+    w.run(
+        "set -e; cd m; sed -i s/o/O/ Maps/a; rm Maps/a; mv Old Older; mkdir New
+         cd ..; pakfs unmount m",
+    )
+    .ok();
+    w.mount("game.pak m --changes mod");
+    assert_eq!(
+        w.run("ls m m/Maps").ok(),
+        "m:\nMaps\nNew\nOlder\n\nm/Maps:\nb\nc\nd\n"
+    );
+
+    // An update of the game adds files to the folder that was deleted, and to the one that was made.
+    let members = ["Maps/a", "New/f", "Old/e", "Old/g"].map(|path| (path, "new"));
+    w.write("next.pak", quake(&members));
+    w.mount("next.pak m --changes mod --replace");
+    let left = w.tree("m");
+    assert_eq!(Vec::from_iter(left.keys()), ["New/f", "Old/g", "Older/e"]);
 }
 
 #[test]
 fn whatever_ends_the_mount_nothing_is_lost_or_left() {
-    let Some(w) = with_game(World::alone()) else {
-        return;
-    };
+    let w = with_game(World::alone());
     let endings = [
         "kill -TERM $daemon",
         "kill -HUP $daemon",
-        "kill -KILL $overlay",
         "fusermount3 -uz m",
         "kill -KILL $daemon; pakfs status --json | grep -F \"$PWD/m\" | grep '\"alive\":false' && pakfs unmount m",
     ];
     let mut written = "old".to_owned();
     for ending in endings {
         w.mount("game.pak m --changes mod");
-        let (daemon, overlay) = processes(&w);
+        let daemon = w.daemon(&w.path("m"));
         // It is not even closed.
         let mut file = File::options()
             .append(true)
@@ -121,21 +158,20 @@ fn whatever_ends_the_mount_nothing_is_lost_or_left() {
         file.write_all(b"+").unwrap();
         written.push('+');
 
-        w.run(&format!("daemon={daemon} overlay={overlay}; {ending}"))
-            .ok();
-        assert_eq!(w.tree("mod"), files(&[("Maps/a", &written)]), "{ending}");
+        w.run(&format!("daemon={daemon}; {ending}")).ok();
+        assert_eq!(saved(&w, "mod"), files(&[("Maps/a", &written)]), "{ending}");
         drop(file);
-        eventually(ending, || has_ended(daemon) && has_ended(overlay));
+        eventually(ending, || has_ended(daemon));
         assert_only_the_changes_are_left(&w);
     }
 }
 
 #[test]
 fn a_killed_mount_gives_way_to_the_next() {
-    let Some(w) = world() else { return };
+    let w = world();
     w.mount("game.pak m --changes mod");
     w.run("printf new >m/Maps/a").ok();
-    kill(processes(&w).0, Signal::SIGKILL).unwrap();
+    kill(w.daemon(&w.path("m")), Signal::SIGKILL).unwrap();
     w.mount("game.pak m --changes mod");
     assert_eq!(w.mounts().len(), 1);
     assert_eq!(w.run("cat m/Maps/a").ok(), "new");
@@ -143,7 +179,7 @@ fn a_killed_mount_gives_way_to_the_next() {
 
 #[test]
 fn two_mounts_never_share_a_folder() {
-    let Some(mut w) = world() else { return };
+    let mut w = world();
     let point = w.mount("game.pak --changes mod/a 7>&1 | cat");
     assert_eq!(w.mount("game.pak --changes ./mod/a/"), point);
     assert_ne!(w.mount("game.pak"), point);
@@ -163,7 +199,7 @@ fn two_mounts_never_share_a_folder() {
 
 #[test]
 fn replacing_keeps_the_changes_and_waits_for_editors() {
-    let Some(w) = world() else { return };
+    let w = world();
     w.mount("game.pak m --changes mod");
     let editor = File::create(w.path("m/Maps/a")).unwrap();
     w.write("next.pak", quake(&[("f", "next")]));
@@ -177,28 +213,14 @@ fn replacing_keeps_the_changes_and_waits_for_editors() {
 
 #[test]
 fn odd_names_work_and_unfit_folders_are_refused() {
-    let Some(w) = world() else { return };
-    w.mount(r"game.pak 'a: b,c' --changes 'мод, \x'");
+    let w = world();
+    w.mount(r"game.pak 'a: b,c' --changes 'мод: 1, \x'");
     w.run("printf new >'a: b,c/f'; pakfs unmount 'a: b,c'").ok();
-    assert_eq!(w.tree(r"мод, \x"), files(&[("f", "new")]));
+    assert_eq!(saved(&w, r"мод: 1, \x"), files(&[("f", "new")]));
 
-    w.refuses("game.pak --changes a:b", "colon");
     w.refuses("game.pak --changes game.pak", "this is a file");
     w.refuses("game.pak --changes Paks", "apart from the mount point");
     w.refuses("game.pak --changes .", "a folder of their own");
     w.refuses("missing.pak --changes mod", "missing.pak");
     assert!(!w.path("mod").exists());
-}
-
-#[test]
-fn an_overlay_that_fails_is_quoted_and_leaves_nothing() {
-    let Some(w) = world() else { return };
-    w.write(
-        "bin/fuse-overlayfs",
-        "#!/bin/sh\necho no luck >&2; exit 1\n",
-    );
-    w.run("chmod +x bin/*").ok();
-    w.refuses("game.pak --changes new/mod", "no luck");
-    assert_eq!(w.run("ls -A .local/state/pakfs").ok(), "");
-    assert!(!w.path("new").exists());
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::objects::{Class, Need, Object, Objects};
+use super::objects::{Class, Object, Objects};
+use super::reach::Need;
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::formats::unreal::package::legacy::fields::Field;

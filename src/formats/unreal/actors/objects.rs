@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::reach::{Allowance, packages_reached};
+use super::reach::{Allowance, Need, packages_reached};
 use crate::base::error::{Result, fail};
 use crate::formats::unreal::package::names::package_id;
 use crate::formats::unreal::package::objects::last_component;
@@ -35,13 +35,6 @@ pub struct Object {
     pub outer: Option<usize>,
     /// Its class, its template and the items of its dependency list.
     pub needs: Vec<Need>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Need {
-    Export(usize),
-    /// An index into [`Objects::packages`].
-    Package(usize),
 }
 
 /// IoStore packages refer to a class by a hash, whose name must be looked for elsewhere.

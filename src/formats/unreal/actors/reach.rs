@@ -6,9 +6,15 @@ use std::rc::Rc;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::objects::Need;
 use crate::base::error::{Result, fail};
 use crate::base::limits;
+
+#[derive(Clone, Copy)]
+pub enum Need {
+    Export(usize),
+    /// An index into the list of imported packages.
+    Package(usize),
+}
 
 /// Counts the bytes of the lists. In a chain of actors they grow with the square of its length.
 #[derive(Default)]

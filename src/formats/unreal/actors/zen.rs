@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::objects::{Class, NOT_ACTORS, Need, Object, Objects};
+use super::objects::{Class, NOT_ACTORS, Object, Objects};
+use super::reach::Need;
 use crate::base::error::{Result, fail};
 use crate::formats::unreal::package::names::check_text;
 use crate::formats::unreal::package::objects::{dangling, last_component, path_hash};

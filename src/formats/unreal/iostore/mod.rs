@@ -12,8 +12,6 @@ mod key;
 mod partitions;
 mod reader;
 
-use std::path::Path;
-
 use crate::archive::Description;
 use crate::base::error::{Result, fail};
 use crate::base::text::strip_suffix;
@@ -22,13 +20,9 @@ pub use catalog::{Catalog, is_in_container};
 pub use chunk_id::ChunkType;
 use header::Header;
 pub use header::SIGNATURE;
-pub use reader::read;
+use partitions::ON_DEMAND;
+pub use reader::{NAME, read};
 
-/// The name that programs know the format by.
-pub const NAME: &str = "iostore";
-
-const ON_DEMAND: &str =
-    "this is an on-demand table, whose data the game downloads from its publisher";
 /// The two forms of a `.uondemandtoc`.
 const ON_DEMAND_SIGNATURES: [&[u8]; 2] = [b"dnamedno", b"UE ON-DEMAND TOC"];
 
@@ -111,11 +105,6 @@ pub fn table_beside_pak(pak: &Source, stem: &str) -> Result<Option<Source>> {
 fn without_partition_number(stem: &str) -> Option<&str> {
     let before_digits = stem.trim_end_matches(|c: char| c.is_ascii_digit());
     strip_suffix(before_digits, "_s").filter(|_| before_digits != stem)
-}
-
-fn stem(file_name: &str) -> &str {
-    let stem = Path::new(file_name).file_stem();
-    stem.and_then(|stem| stem.to_str()).unwrap_or(file_name)
 }
 
 #[cfg(test)]

@@ -1,11 +1,15 @@
 //! The `.ucas` files that hold a container's blocks.
 
-use super::ON_DEMAND;
+use std::path::Path;
+
 use super::header::Header;
 use crate::base::error::{Error, Kind, Result, error, fail};
 use crate::base::threads;
 use crate::source::Source;
 use crate::source::remote::SIDE_BY_SIDE;
+
+pub const ON_DEMAND: &str =
+    "this is an on-demand table, whose data the game downloads from its publisher";
 
 /// Games split a container at a gigabyte or more, and every partition stays open.
 const MOST_PARTITIONS: u32 = 4096;
@@ -100,7 +104,10 @@ fn outside(file: &Source, offset: u64, len: u64) -> Error {
 
 fn open_partition(table: &Source, header: &Header, number: u32) -> Result<Source> {
     let table_name = table.location.file_name();
-    let stem = super::stem(&table_name);
+    let stem = Path::new(&table_name)
+        .file_stem()
+        .unwrap_or_default()
+        .display();
     let name = match number {
         0 => format!("{stem}.ucas"),
         _ => format!("{stem}_s{number}.ucas"),

@@ -13,6 +13,9 @@ use crate::formats::ReadOptions;
 use crate::formats::unreal::pak::{MOUNT_POINT, key_guid_detail};
 use crate::source::Source;
 
+/// The name that programs know the format by.
+pub const NAME: &str = "iostore";
+
 /// The folder of the chunks without a path. It has a folder for each container.
 const PATHLESS_FOLDER: &str = ".iostore";
 
@@ -61,7 +64,7 @@ pub fn read(source: &Source, options: &ReadOptions) -> Result<Table> {
 }
 
 pub fn describe(header: &Header) -> Description {
-    let mut description = Description::new(super::NAME, Some(header.version.into()));
+    let mut description = Description::new(NAME, Some(header.version.into()));
     description.index_encrypted = header.encryption != Encryption::None && header.index_bytes > 0;
     if header.encryption != Encryption::None {
         description.details.push(key_guid_detail(&header.key_guid));

@@ -174,6 +174,21 @@ fn a_header_that_does_not_parse_costs_only_the_dependencies_of_its_own_packages(
 }
 
 #[test]
+fn a_header_that_expands_beyond_any_real_one_is_refused() {
+    let w = World::new();
+    let rock = chunk_id(package_id("/Game/Rock"), PACKAGE);
+    let header = vec![0; (16 << 20) + 1];
+    let mut container = Container::empty(8, "Zstd")
+        .with_chunk(chunk_id(CONTAINER_ID, HEADER), None, header)
+        .with_chunk(rock, Some("Foo/Content/Rock.uasset"), "rock");
+    // The sample stores every third block as it is, which here is a single byte.
+    container.block_size = 8 << 20;
+    write(&w, "a", &container.build());
+    w.run("pakfs deps a.utoc --asset Foo/Content/Rock.uasset")
+        .fails("the container header expands from");
+}
+
+#[test]
 fn reading_or_fetching_an_asset_downloads_what_it_needs_and_nothing_else() {
     if !has_programs(&["nginx"]) {
         return;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::archive::Archive;
 use crate::base::names::{NaturalKey, natural_key};
 use crate::base::places;
+use crate::base::text::counted;
 
 /// An archive's place in a load order.
 pub struct Slot {
@@ -33,6 +34,18 @@ pub fn by_name(folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
     let mut order: Vec<usize> = (0..archives.len()).collect();
     order.sort_by_cached_key(|&at| path_key(&path_in(folder, archives[at])));
     Slot::in_order(order)
+}
+
+/// Names the archives in `folder` that the game does not load. `which` says what they have in common.
+pub fn warn_of_skipped(folder: &Path, paths: &[String], which: &str) {
+    if !paths.is_empty() {
+        log::warn!(
+            "{}: skipping {} {which}: {}",
+            folder.display(),
+            counted(paths.len(), "archive"),
+            paths.join(", ")
+        );
+    }
 }
 
 /// Orders paths without regard to case, and with `pak2` before `pak10`.

@@ -9,12 +9,12 @@ use std::path::Path;
 
 use super::lsx::{self, Module};
 use super::members::LarianLayout;
-use super::profile::{self, MODS, SETTINGS};
+use super::profile::{self, MODS};
 use crate::archive::Archive;
 use crate::base::error::Result;
 use crate::base::limits;
-use crate::base::text::{self, counted};
-use crate::formats::common::order::{Slot, enclosing, path_in, path_key};
+use crate::base::text;
+use crate::formats::common::order::{Slot, enclosing, path_in, path_key, warn_of_skipped};
 
 struct Ranked {
     archive: usize,
@@ -50,14 +50,7 @@ pub fn load_order(folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
             place,
         });
     }
-    if !turned_off.is_empty() {
-        log::warn!(
-            "{}: skipping {} that {SETTINGS} does not list: {}",
-            folder.display(),
-            counted(turned_off.len(), "mod"),
-            turned_off.join(", ")
-        );
-    }
+    warn_of_skipped(folder, &turned_off, "that modsettings.lsx does not list");
 
     raise_later_modules(&mut ranked);
     ranked.sort_by_cached_key(|one| {

@@ -8,7 +8,7 @@ use crate::base::error::Result;
 use crate::source::find_in_any_case;
 
 pub const MODS: &str = "Mods";
-pub const SETTINGS: &str = "modsettings.lsx";
+const SETTINGS: &str = "modsettings.lsx";
 
 /// The file that says which modules in the folder `mods` are on, if there is one.
 ///

@@ -5,8 +5,7 @@ use std::path::Path;
 
 use super::index::Metadata;
 use crate::archive::{Archive, Layout};
-use crate::base::text::counted;
-use crate::formats::common::order::{Slot, enclosing, path_in};
+use crate::formats::common::order::{Slot, enclosing, path_in, warn_of_skipped};
 
 /// Members are stored as they are, so the layout only keeps the metadata until it is needed here.
 impl Layout for Metadata {}
@@ -74,17 +73,6 @@ fn remove_namesakes(mods: &mut Vec<Mod>) -> Vec<String> {
     mods.extract_if(.., is_replaced)
         .map(|one| one.path)
         .collect()
-}
-
-fn warn_of_skipped(folder: &Path, paths: &[String], reason: &str) {
-    if !paths.is_empty() {
-        log::warn!(
-            "{}: skipping {} {reason}: {}",
-            folder.display(),
-            counted(paths.len(), "archive"),
-            paths.join(", ")
-        );
-    }
 }
 
 /// Keeps the order of `mods`, but pulls what a mod depends on in front of it. A missing

@@ -1,6 +1,6 @@
 //! `pakfs conflicts`
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, Write};
 
 use anyhow::Result;
@@ -11,7 +11,8 @@ use super::output;
 use super::reading::Archives;
 use crate::archive::ArchivedFile;
 use crate::base::text::{counted, printable};
-use crate::tree::{Claim, ROOT, Rivals};
+use crate::formats::dependencies::Torn;
+use crate::tree::{Claim, Id, ROOT, Rivals};
 use crate::volume::Volume;
 
 /// Show each path that several archives supply or delete, and which of them wins
@@ -36,6 +37,8 @@ struct Conflict {
     /// `None` if the path is deleted.
     winner: Option<u32>,
     is_same: bool,
+    /// Whether it does not fit the rest of its package.
+    is_torn: bool,
 }
 
 #[derive(Serialize)]
@@ -44,6 +47,8 @@ struct Row<'a> {
     archives: Vec<&'a str>,
     winner: Option<&'a str>,
     same: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    torn: bool,
 }
 
 impl Args {
@@ -59,9 +64,14 @@ impl Args {
             .collect();
         let path_of = |number: usize| path(&volume, &volume.rivals[number]);
         let comparison = Comparison::of(&copies, path_of, volume.parallelism())?;
+        let torn = volume.torn_assets()?;
+        let torn_files: HashSet<Id> = torn
+            .iter()
+            .flat_map(|torn| [torn.header, torn.part])
+            .collect();
         let verdicts = volume.rivals.iter().zip(&comparison.are_equal);
-        let conflicts =
-            verdicts.map(|(rivals, &are_equal)| Conflict::new(&volume, rivals, are_equal));
+        let conflicts = verdicts
+            .map(|(rivals, &are_equal)| Conflict::new(&volume, rivals, are_equal, &torn_files));
 
         let mut out = output::results();
         if self.json {
@@ -70,6 +80,7 @@ impl Args {
             }
         } else {
             write_groups(&mut out, &volume, conflicts)?;
+            write_torn(&mut out, &volume, &torn)?;
         }
         out.flush()?;
         comparison.check_complete()
@@ -77,7 +88,12 @@ impl Args {
 }
 
 impl Conflict {
-    fn new(volume: &Volume, rivals: &Rivals, copies_are_equal: bool) -> Self {
+    fn new(
+        volume: &Volume,
+        rivals: &Rivals,
+        copies_are_equal: bool,
+        torn_files: &HashSet<Id>,
+    ) -> Self {
         let in_tree = volume.tree.child(rivals.folder, &rivals.name);
         let all_delete_it = rivals
             .claims
@@ -88,6 +104,7 @@ impl Conflict {
             archives: rivals.claims.iter().map(|&(archive, _)| archive).collect(),
             winner: in_tree.map(|id| volume.tree.archive(id)),
             is_same: all_delete_it || (are_all_files(rivals) && copies_are_equal),
+            is_torn: in_tree.is_some_and(|id| torn_files.contains(&id)),
         }
     }
 
@@ -101,6 +118,7 @@ impl Conflict {
                 .collect(),
             winner: self.winner.map(|number| name(volume, number)),
             same: self.is_same,
+            torn: self.is_torn,
         }
     }
 
@@ -152,6 +170,20 @@ fn write_groups(
     Ok(())
 }
 
+fn write_torn(out: &mut impl Write, volume: &Volume, torn: &BTreeSet<Torn>) -> io::Result<()> {
+    for &Torn { header, part } in torn {
+        writeln!(
+            out,
+            "\nA package is torn: these files do not fit each other"
+        )?;
+        for file in [header, part] {
+            let archive = printable(&volume.archive(file).name);
+            writeln!(out, "  {} from {archive}", volume.tree.path(file))?;
+        }
+    }
+    Ok(())
+}
+
 /// The files to compare. A deletion or a folder is unlike any file, and then none need be read.
 fn copies<'a>(volume: &'a Volume, rivals: &Rivals) -> Vec<ArchivedFile<'a>> {
     let mut files = Vec::new();
@@ -170,7 +202,7 @@ fn are_all_files(rivals: &Rivals) -> bool {
     claims.all(|(_, claim)| matches!(claim, Claim::File(_)))
 }
 
-/// As the tree spells it, if it is there.
+/// The path is spelt as in the tree, unless it has been deleted from that.
 fn path(volume: &Volume, rivals: &Rivals) -> String {
     let tree = &volume.tree;
     match tree.child(rivals.folder, &rivals.name) {

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{Item, Volume};
+use crate::archive::ArchivedFile;
 use crate::base::error::{Error, Result, fail};
 use crate::base::threads;
-use crate::formats::dependencies::{Actor, Dependencies, Need};
-use crate::tree::Id;
+use crate::formats::dependencies::{Actor, Dependencies, Need, Torn};
+use crate::tree::{Claim, Id};
 
 #[derive(Default)]
 pub struct NeededFiles {
@@ -106,6 +107,37 @@ impl Volume {
     /// The other files that hold parts of an asset.
     pub fn parts_of(&self, asset: Id) -> Result<Vec<Id>> {
         self.ask_about(asset, |game| game.parts(self, asset))
+    }
+
+    /// The assets that overriding has torn. The volume must have kept its rivals.
+    pub fn torn_assets(&self) -> Result<BTreeSet<Torn>> {
+        let mut claims = HashMap::new();
+        for rivals in &self.rivals {
+            let winner = self.tree.child(rivals.folder, &rivals.name);
+            claims.extend(winner.map(|file| (file, &rivals.claims)));
+        }
+        let copy_in = |file: Id, number: u32| {
+            let claim = claims.get(&file)?.iter().find(|claim| claim.0 == number)?;
+            let Claim::File(index) = claim.1 else {
+                return None;
+            };
+            let archive = &self.archives[number as usize];
+            Some(ArchivedFile { archive, index })
+        };
+        let mut torn = BTreeSet::new();
+        for &file in claims.keys() {
+            for game in &self.dependencies {
+                let found = game.torn_asset(self, file, &copy_in);
+                match found.map_err(|error| self.with_path(Item::Node(file), error)) {
+                    Ok(found) => torn.extend(found),
+                    Err(error) if error.is_permanent() => {
+                        log::warn!("{error}; whether its package is torn is not known");
+                    }
+                    Err(error) => return Err(error),
+                }
+            }
+        }
+        Ok(torn)
     }
 
     pub fn is_asset(&self, file: Id) -> bool {

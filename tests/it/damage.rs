@@ -182,3 +182,41 @@ fn a_pak_that_was_edited_in_place_differs() {
     let changes = w.run(&format!("pakfs diff {} b.pak", server.url));
     assert_eq!(changes.ok(), "M\ta\n");
 }
+
+#[test]
+fn conflicts_says_that_a_package_is_torn() {
+    let w = World::new();
+    let cooked = |side, fill| {
+        let mut texture = TextureSample::new("G8", side, side, &[Place::Inline]);
+        texture.fill = Some(vec![fill]);
+        texture.cook(Form::Ue427)
+    };
+    for (name, files) in [
+        ("base", cooked(8, 1)),
+        ("resized", cooked(16, 1)),
+        ("header", cooked(8, 1).without("uexp")),
+        ("repainted", cooked(8, 2).without("uasset")),
+        ("longer", cooked(16, 2).without("uasset")),
+    ] {
+        w.write(name, Pak::new(11, "", &files.named("T")).build());
+    }
+    for (archives, is_torn) in [
+        ("base repainted", false),
+        ("base header", false),
+        ("base repainted resized", false),
+        ("header longer repainted", false),
+        ("base resized repainted", true),
+        ("resized header", true),
+        ("header repainted longer", true),
+    ] {
+        let rows = w.run(&format!("pakfs conflicts --json {archives}")).json();
+        let has_torn_row = rows.iter().any(|row| row["torn"] == true);
+        assert_eq!(has_torn_row, is_torn, "{archives}");
+    }
+    assert_eq!(
+        w.run("pakfs conflicts resized repainted").ok(),
+        "repainted wins over resized\n  T.uexp\n\n\
+         A package is torn: these files do not fit each other\n  \
+         T.uasset from resized\n  T.uexp from repainted\n"
+    );
+}

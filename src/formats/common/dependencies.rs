@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::files::Files;
+use crate::archive::ArchivedFile;
 use crate::base::error::{Result, fail};
 use crate::tree::Id;
 
@@ -24,6 +25,16 @@ pub struct Actor {
     pub needs: Vec<Need>,
 }
 
+/// Two files of one asset that come from different archives, and do not fit each other.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Torn {
+    pub header: Id,
+    pub part: Id,
+}
+
+/// Gives the copy of a file that was overridden in the archive with a given number.
+pub type CopyIn<'a> = dyn Fn(Id, u32) -> Option<ArchivedFile<'a>> + 'a;
+
 /// Belongs to one tree, and may remember what it has learnt of it. An asset is known by the id of
 /// its main file.
 pub trait Dependencies: Send + Sync {
@@ -35,6 +46,9 @@ pub trait Dependencies: Send + Sync {
 
     /// The other files that hold parts of an asset.
     fn parts(&self, files: &dyn Files, asset: Id) -> Result<Vec<Id>>;
+
+    /// Tells whether `file` is one of two files that tear an asset.
+    fn torn_asset(&self, files: &dyn Files, file: Id, copy_in: &CopyIn) -> Result<Option<Torn>>;
 
     /// What an asset needs directly.
     fn needs(&self, files: &dyn Files, asset: Id) -> Result<Vec<Need>>;

@@ -5,16 +5,16 @@
 
 use std::collections::HashMap;
 
-use super::actors;
 use super::iostore::is_in_container;
 use super::linker::Linker;
 use super::package::legacy::read::Head;
 use super::package::names::package_id;
 use super::package::parts::{self, Part};
 use super::package::{MAGIC, Package, read_header};
+use super::{actors, torn};
 use crate::base::error::{Result, fail};
 use crate::formats::Files;
-use crate::formats::dependencies::{Actor, Dependencies, Need};
+use crate::formats::dependencies::{Actor, CopyIn, Dependencies, Need, Torn};
 use crate::tree::{Id, ROOT};
 
 #[derive(Default)]
@@ -69,6 +69,10 @@ impl Dependencies for Packages {
             found.extend(catalog.files_of(package).filter(|&file| file != asset));
         }
         Ok(found)
+    }
+
+    fn torn_asset(&self, files: &dyn Files, file: Id, copy_in: &CopyIn) -> Result<Option<Torn>> {
+        torn::find(files, file, copy_in)
     }
 
     fn needs(&self, files: &dyn Files, asset: Id) -> Result<Vec<Need>> {

@@ -14,6 +14,8 @@ mod mount;
 
 mod fuse;
 
+mod pack;
+
 mod changes;
 
 mod volume;

@@ -1,6 +1,7 @@
 //! Paths as an archive spells them, before any name rule.
 
 use crate::base::error::{Result, fail};
+use crate::base::names;
 
 #[derive(Default)]
 pub struct Paths {
@@ -30,6 +31,27 @@ pub enum EntryKind {
     File(u32),
     /// Hides its path in archives of lower priority.
     Deletion,
+}
+
+impl Paths {
+    /// The whole path of each member, in their order, with `/` after each folder of the table.
+    pub fn of_members(&self) -> Vec<String> {
+        let mut folders = vec![String::new()];
+        let mut members = Vec::new();
+        for entry in &self.entries {
+            let start = &folders[entry.folder as usize];
+            let mut path = [start, entry.path.of(&self.text)].concat();
+            match entry.kind {
+                EntryKind::Folder | EntryKind::Prefix => {
+                    path.truncate(path.trim_end_matches(names::is_separator).len());
+                    folders.push(if path.is_empty() { path } else { path + "/" });
+                }
+                EntryKind::File(_) => members.push(path),
+                EntryKind::Deletion => {}
+            }
+        }
+        members
+    }
 }
 
 /// A piece of [`Paths::text`].

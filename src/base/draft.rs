@@ -84,6 +84,54 @@ impl<'a> Draft<'a> {
     }
 }
 
+/// Names several files that make one whole. After a failure, the old files are as they were.
+///
+/// The first file is the one by which a program finds the others. It is taken away first and named
+/// last, so that even a kill never leaves it beside files that are not its own.
+pub fn publish_together(mut drafts: Vec<(Draft, &OsStr)>, overwrite: bool) -> io::Result<()> {
+    if let [_] = drafts[..] {
+        let (draft, name) = drafts.remove(0);
+        return draft.publish(name, overwrite);
+    }
+    let mut set_aside = Vec::new();
+    let mut published = Vec::new();
+    let replace_all = || -> io::Result<()> {
+        for (draft, name) in drafts.iter().filter(|_| overwrite) {
+            let aside = new_temporary_name();
+            match renameat(draft.folder, *name, draft.folder, aside.as_str()) {
+                Ok(()) => set_aside.push((draft.folder, aside, *name)),
+                Err(Errno::ENOENT) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        for (draft, name) in drafts.into_iter().rev() {
+            let folder = draft.folder;
+            draft.publish(name, false)?;
+            published.push((folder, name));
+        }
+        Ok(())
+    };
+    let outcome = replace_all();
+    // What fails from here on is only tidying up.
+    if outcome.is_err() {
+        for (folder, name) in published {
+            let _ = unlinkat(folder, name, UnlinkatFlags::NoRemoveDir);
+        }
+    }
+    for (folder, aside, name) in set_aside.into_iter().rev() {
+        let _ = match outcome {
+            Ok(()) => unlinkat(folder, aside.as_str(), UnlinkatFlags::NoRemoveDir),
+            Err(_) => renameat(folder, aside.as_str(), folder, name),
+        };
+    }
+    outcome
+}
+
+fn new_temporary_name() -> String {
+    let number = fastrand::u64(..);
+    format!("{TEMPORARY_PREFIX}{number:016x}{TEMPORARY_SUFFIX}")
+}
+
 /// Removes its file when it is dropped, unless that was renamed.
 struct TemporaryName(String);
 
@@ -93,8 +141,7 @@ impl TemporaryName {
         folder: BorrowedFd,
         create: impl FnOnce(&str) -> nix::Result<T>,
     ) -> io::Result<(Self, T)> {
-        let number = fastrand::u64(..);
-        let name = format!("{TEMPORARY_PREFIX}{number:016x}{TEMPORARY_SUFFIX}");
+        let name = new_temporary_name();
         let folder = folder.try_clone_to_owned()?;
         // With the lock held, a signal cannot come between making the file and noting it.
         let mut in_use = lock(&TEMPORARY_NAMES);
@@ -169,6 +216,29 @@ mod tests {
     use std::fs;
 
     use super::*;
+
+    #[test]
+    fn files_get_their_names_together_or_not_at_all() {
+        let home = tempfile::tempdir().unwrap();
+        let folder = File::open(&home).unwrap();
+        let publish = |names: [&str; 2], content: &str| {
+            let drafts = names.map(|name| {
+                let mut draft = Draft::new(folder.as_fd(), 0o600).unwrap();
+                draft.file.write_all(content.as_bytes()).unwrap();
+                (draft, OsStr::new(name))
+            });
+            publish_together(drafts.into(), true)
+        };
+        let contents = || {
+            let entries = fs::read_dir(&home).unwrap();
+            Vec::from_iter(entries.map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap()))
+        };
+        publish(["a", "b"], "first").unwrap();
+        publish(["a", "b"], "second").unwrap();
+        assert_eq!(contents(), ["second", "second"]);
+        publish(["no/a", "b"], "third").unwrap_err();
+        assert_eq!(contents(), ["second", "second"]);
+    }
 
     #[test]
     fn only_a_draft_that_may_overwrite_replaces_a_file_and_nothing_else_stays() {

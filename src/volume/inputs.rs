@@ -133,10 +133,11 @@ impl Sources {
         }
     }
 
-    /// Leaves out one archive, and gives it by itself.
-    pub fn take_out(&mut self, location: &Location) -> Self {
-        let wanted = location.absolute();
-        let is_wanted = |(input, _): &mut (Input, Source)| input.location.absolute() == wanted;
+    /// Leaves out some archives, and gives them by themselves.
+    pub fn take_out(&mut self, locations: &[Location]) -> Self {
+        let wanted: Vec<String> = locations.iter().map(Location::absolute).collect();
+        let is_wanted =
+            |(input, _): &mut (Input, Source)| wanted.contains(&input.location.absolute());
         Self {
             files: self.files.extract_if(.., is_wanted).collect(),
             network: Arc::clone(&self.network),

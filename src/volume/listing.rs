@@ -167,3 +167,61 @@ impl Volume {
 }
 
 type Candidates<'a> = Box<dyn Iterator<Item = (u64, Item)> + 'a>;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::samples::assets::tf;
+    use crate::samples::quake;
+    use crate::volume::Options;
+
+    fn volume() -> Volume {
+        let texture = tf(0, 1, &[0]);
+        let files: [(&str, &[u8]); 4] = [
+            ("a.tf", &texture),
+            ("b/c.tf", &texture),
+            ("d.tf", b"cut"),
+            ("e", b""),
+        ];
+        let options = Options {
+            convert: true,
+            ..Options::default()
+        };
+        Volume::in_memory([("a.pak".into(), quake(&files))], &options)
+    }
+
+    #[test]
+    fn a_listing_goes_on_from_any_position_and_has_only_the_views_that_exist() {
+        for most in 1..7 {
+            let volume = volume();
+            let mut names = Vec::new();
+            let mut position = 0;
+            while let part @ [.., last] =
+                &volume.list(Item::Node(ROOT), position, most).unwrap()[..]
+            {
+                assert!(part.len() <= most);
+                names.extend(
+                    part.iter()
+                        .map(|listed| volume.name(listed.item).into_owned()),
+                );
+                position = last.next;
+            }
+            assert_eq!(names, ["a.tf", "a.tf.png", "b", "d.tf", "e"]);
+        }
+    }
+
+    #[test]
+    fn a_walk_enters_unwanted_folders_and_plans_only_what_is_wanted() {
+        let volume = volume();
+        let mut paths = Vec::new();
+        let visit = |path: &str, _, _: &Attributes| -> Result<()> {
+            paths.push(path.to_owned());
+            Ok(())
+        };
+        volume
+            .walk(|path, _| path.starts_with("b/"), visit)
+            .unwrap();
+        assert_eq!(paths, ["b/c.tf", "b/c.tf.png"]);
+        assert!(volume.needs_planning(volume.tree.find(ROOT, "a.tf").unwrap()));
+    }
+}

@@ -1,7 +1,6 @@
 //! The tree, its archives and their converted views, as every command and the mount see them.
 
 mod deps;
-mod failures;
 mod family;
 mod game_folder;
 mod inode;
@@ -9,8 +8,10 @@ mod inputs;
 pub mod list;
 mod listing;
 mod open;
-mod plans;
 mod prefetch;
+#[cfg(test)]
+mod testing;
+mod viewing;
 mod views;
 
 use bytes::Bytes;

@@ -28,6 +28,7 @@ mod lifecycle;
 mod limits;
 mod load;
 mod looking;
+mod mod_contents;
 mod model;
 mod mounting;
 mod names;

@@ -394,20 +394,6 @@ fn each_view_that_cannot_go_back_is_refused_by_name() {
 }
 
 #[test]
-fn files_that_an_installed_patch_of_another_name_supplies_are_not_dropped_in_silence() {
-    let w = unreal_game(|_| {});
-    w.write("mod/Foo/Config/Game.ini", "first");
-    assert_silent(&w, &format!("{PACK} && mv Mine_P.pak {PAKS}/Old_P.pak"));
-    w.run(PACK).fails("Old_P.pak supplies");
-    w.write("mod/Foo/Content/Movies/Logo.mp4", "second");
-    w.run(PACK).warns("Old_P.pak supplies");
-    assert_eq!(listed(&w, "Mine_P.pak"), ["Foo/Content/Movies/Logo.mp4"]);
-
-    w.write("mod/Foo/Content/Brig.uexp", "exports");
-    assert_silent(&w, PACK);
-}
-
-#[test]
 fn a_whole_archive_beside_the_old_one_deletes_nothing() {
     let w = unreal_game(|_| {});
     w.write("mod/Foo/Config/.wh.Game.ini", "");

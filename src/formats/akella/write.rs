@@ -2,22 +2,26 @@
 
 use encoding_rs::WINDOWS_1251;
 
-use super::enpak::SIGNATURE;
+use super::enpak::{self, SIGNATURE};
 use crate::archive::Archive;
 use crate::base::code_page::CodePage;
 use crate::base::error::{Result, fail};
+use crate::base::names;
+use crate::formats::ReadOptions;
 use crate::formats::packing::{
-    InputFile, InputFolder, Job, Output, Traits, Writer, encode_name, name,
+    Capabilities, InputFile, InputFolder, Job, Outputs, Writer, encode_name, name,
 };
 
-const TRAITS: Traits = Traits {
+const CAPABILITIES: Capabilities = Capabilities {
     name: "enpak1",
     games: "Age of Sail II",
     versions: &[],
-    can_compress: false,
+    codecs: &[],
+    companions: &[],
     has_mount_point: false,
     keeps_empty_folders: true,
     loads_patches: false,
+    mods_choose_names: false,
     fixed_levels: 1,
 };
 
@@ -31,12 +35,16 @@ impl Version1 {
 }
 
 impl Writer for Version1 {
-    fn traits(&self) -> &'static Traits {
-        &TRAITS
+    fn capabilities(&self) -> &'static Capabilities {
+        &CAPABILITIES
     }
 
     fn writes(&self, archive: &Archive) -> bool {
         has_version(archive, 1)
+    }
+
+    fn stored_paths(&self, archive: &Archive, options: &ReadOptions) -> Result<Vec<Vec<u8>>> {
+        stored_paths(archive, options)
     }
 
     fn warnings(&self, job: &Job) -> Vec<String> {
@@ -51,7 +59,8 @@ impl Writer for Version1 {
         warning.into_iter().collect()
     }
 
-    fn write(&self, job: &Job, output: &mut Output) -> Result<()> {
+    fn write(&self, job: &Job, outputs: &mut Outputs) -> Result<()> {
+        let output = &mut outputs.main;
         if let Some(file) = job.top.files.first() {
             fail!(
                 Unsupported,
@@ -59,10 +68,11 @@ impl Writer for Version1 {
                 file.path
             );
         }
+        let top = as_stored(job);
         // The offsets in the table depend on its own length, so it is made twice.
-        let data_start = Self::HEADER_LEN + Table::nested(job, 0)?.bytes.len();
+        let data_start = Self::HEADER_LEN + Table::nested(job, &top, 0)?.bytes.len();
         job.top.check_fits_u32(data_start)?;
-        let table = Table::nested(job, data_start as u64)?;
+        let table = Table::nested(job, &top, data_start as u64)?;
 
         output.reserve(Self::HEADER_LEN)?;
         output.append(&table.bytes)?;
@@ -70,7 +80,7 @@ impl Writer for Version1 {
             output.append_file(file)?;
         }
         // A count of 0 would mean version 2.
-        let top_folders = job.top.folders.len().clamp(1, u16::MAX.into());
+        let top_folders = top.folders.len().clamp(1, u16::MAX.into());
         output.fill_in(0, &header_start(top_folders as u16, 1))
     }
 }
@@ -83,11 +93,11 @@ impl Version2 {
 }
 
 impl Writer for Version2 {
-    fn traits(&self) -> &'static Traits {
-        &Traits {
+    fn capabilities(&self) -> &'static Capabilities {
+        &Capabilities {
             name: "enpak2",
             games: "Privateer's Bounty",
-            ..TRAITS
+            ..CAPABILITIES
         }
     }
 
@@ -95,12 +105,18 @@ impl Writer for Version2 {
         has_version(archive, 2)
     }
 
+    fn stored_paths(&self, archive: &Archive, options: &ReadOptions) -> Result<Vec<Vec<u8>>> {
+        stored_paths(archive, options)
+    }
+
     fn warnings(&self, _: &Job) -> Vec<String> {
         Vec::new()
     }
 
-    fn write(&self, job: &Job, output: &mut Output) -> Result<()> {
-        let table = Table::flat(job, Self::HEADER_LEN as u64)?;
+    fn write(&self, job: &Job, outputs: &mut Outputs) -> Result<()> {
+        let output = &mut outputs.main;
+        let top = as_stored(job);
+        let table = Table::flat(job, &top, Self::HEADER_LEN as u64)?;
         let overhead = Self::HEADER_LEN + table.bytes.len();
         job.top.check_fits_u32(overhead)?;
 
@@ -118,6 +134,35 @@ impl Writer for Version2 {
 fn has_version(archive: &Archive, version: u32) -> bool {
     let description = &archive.contents.description;
     description.format == "enpak" && description.version == Some(version)
+}
+
+/// As text with `/`, which the code page of the writing turns into the same bytes again.
+fn stored_paths(archive: &Archive, options: &ReadOptions) -> Result<Vec<Vec<u8>>> {
+    if archive.contents.description.format != "enpak" {
+        return Ok(Vec::new());
+    }
+    let with_slashes = |path: String| {
+        let names = path
+            .split(names::is_separator)
+            .filter(|name| !name.is_empty());
+        Vec::from_iter(names).join("/").into_bytes()
+    };
+    let paths = enpak::read(&archive.source, options)?.paths.of_members();
+    Ok(paths.into_iter().map(with_slashes).collect())
+}
+
+/// The job's files, under the paths that the base stores for them.
+fn as_stored<'a>(job: &Job<'a>) -> InputFolder<'a> {
+    let respell = |file: &InputFile<'a>| InputFile {
+        path: match job.stored_path(&file.path) {
+            Some(stored) => String::from_utf8_lossy(stored).into_owned(),
+            None => file.path.clone(),
+        },
+        content: file.content.clone(),
+    };
+    let files = job.top.all_files().map(respell);
+    let folders = job.top.empty_folders().map(|folder| folder.path.clone());
+    InputFolder::arrange_as_spelled(files.collect(), folders.collect())
 }
 
 fn header_start(top_folders: u16, version: u16) -> Vec<u8> {
@@ -154,9 +199,9 @@ impl<'a> Table<'a> {
     }
 
     /// The table of version 1.
-    fn nested(job: &'a Job, data_start: u64) -> Result<Self> {
+    fn nested(job: &Job, top: &'a InputFolder, data_start: u64) -> Result<Self> {
         let mut table = Self::new(job, data_start);
-        table.add_nested(&job.top)?;
+        table.add_nested(top)?;
         Ok(table)
     }
 
@@ -183,10 +228,10 @@ impl<'a> Table<'a> {
     }
 
     /// The table of version 2.
-    fn flat(job: &'a Job, data_start: u64) -> Result<Self> {
-        let mut folders: Vec<_> = job.top.all_folders().collect();
+    fn flat(job: &Job, top: &'a InputFolder, data_start: u64) -> Result<Self> {
+        let mut folders: Vec<_> = top.all_folders().collect();
         // The top is listed only if it has files of its own.
-        if job.top.files.is_empty() {
+        if top.files.is_empty() {
             folders.remove(0);
         }
         let mut table = Self::new(job, data_start);
@@ -195,7 +240,7 @@ impl<'a> Table<'a> {
             table.add_numbers(&[folder.files.len() as u64]);
             table.add_name(&folder.path.replace('/', "\\"), &folder.path)?;
         }
-        for file in job.top.all_files() {
+        for file in top.all_files() {
             table.add_numbers(&[file.size(), table.offset, 0]);
             table.end_file(file)?;
         }

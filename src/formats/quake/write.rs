@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use encoding_rs::UTF_8;
+use encoding_rs::{UTF_8, WINDOWS_1252};
 
 use super::order::{SKIPS_GAPS, is_base_game, pak_number};
-use super::pak::SIGNATURE;
+use super::pak::{self, SIGNATURE};
 use crate::archive::Archive;
 use crate::base::code_page::CodePage;
 use crate::base::error::{Result, fail};
-use crate::formats::packing::{Job, Output, Traits, Writer, encode_name};
+use crate::formats::ReadOptions;
+use crate::formats::packing::{Capabilities, Job, Outputs, Writer, encode_name};
 
 const HEADER_LEN: usize = 12;
 const PATH_LEN: usize = 56;
@@ -22,15 +23,17 @@ const MOST_FILES_IN_QUAKE_2: usize = 4096;
 pub struct PakWriter;
 
 impl Writer for PakWriter {
-    fn traits(&self) -> &'static Traits {
-        &Traits {
+    fn capabilities(&self) -> &'static Capabilities {
+        &Capabilities {
             name: "quake",
             games: "Quake, Quake II and Half-Life",
             versions: &[],
-            can_compress: false,
+            codecs: &[],
+            companions: &[],
             has_mount_point: false,
             keeps_empty_folders: false,
             loads_patches: true,
+            mods_choose_names: false,
             fixed_levels: 1,
         }
     }
@@ -43,6 +46,23 @@ impl Writer for PakWriter {
         number_of(Path::new(name)).is_some_and(|number| number > 0)
     }
 
+    fn stored_paths(&self, archive: &Archive, options: &ReadOptions) -> Result<Vec<Vec<u8>>> {
+        /// Each byte has a letter of its own in this code page, so encoding undoes decoding.
+        const BYTE_FOR_BYTE: CodePage = CodePage::Web(WINDOWS_1252);
+        if !self.writes(archive) {
+            return Ok(Vec::new());
+        }
+        let options = ReadOptions {
+            encoding: Some(BYTE_FOR_BYTE),
+            ..options.clone()
+        };
+        let paths = pak::read(&archive.source, &options)?.paths.of_members();
+        paths
+            .iter()
+            .map(|path| encode_name(path, BYTE_FOR_BYTE, path))
+            .collect()
+    }
+
     fn warnings(&self, job: &Job) -> Vec<String> {
         let warnings = [
             unfit_name(job),
@@ -53,7 +73,8 @@ impl Writer for PakWriter {
         warnings.into_iter().flatten().collect()
     }
 
-    fn write(&self, job: &Job, output: &mut Output) -> Result<()> {
+    fn write(&self, job: &Job, outputs: &mut Outputs) -> Result<()> {
+        let output = &mut outputs.main;
         job.top.check_fits_u32(overhead(job))?;
         let table = table(job)?;
 
@@ -93,6 +114,9 @@ fn table(job: &Job) -> Result<Vec<u8>> {
 }
 
 fn encode_path(job: &Job, path: &str) -> Result<Vec<u8>> {
+    if let Some(stored) = job.stored_path(path) {
+        return Ok(stored.to_vec());
+    }
     let code_page = job.settings.encoding.unwrap_or(CodePage::Web(UTF_8));
     let bytes = encode_name(path, code_page, path)?;
     if bytes.len() > PATH_LEN {

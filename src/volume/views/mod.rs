@@ -5,6 +5,8 @@
 //! make its bytes. The sizes are remembered for good (`sizes`). The plan can be large, so it is kept
 //! only while the budget has room (`cache`), and is made again if it is read after that.
 
+mod cache;
+mod failures;
 mod names;
 mod sizes;
 #[cfg(test)]
@@ -15,14 +17,14 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 
-use super::failures::Failures;
-use super::plans::Plans;
 use crate::base::error::{Error, Result, error, fail};
 use crate::base::threads::{self, lock};
 use crate::formats::converter::{self, Converters, PICTURES, Plan};
 use crate::formats::view::overlap;
 use crate::formats::{self, Files};
 use crate::tree::{Id, Tree};
+use cache::Plans;
+use failures::Failures;
 pub use names::{Naming, Place, ViewId};
 pub use sizes::KnownView;
 use sizes::Sizes;

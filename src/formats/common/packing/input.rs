@@ -18,6 +18,9 @@ use crate::tree::Id;
 /// How much of a file is held in memory at a time.
 pub const PIECE: u64 = 1 << 20;
 
+/// Orders two names.
+type Compare = fn(&str, &str) -> Ordering;
+
 /// A folder to pack, with its folders and files each in the order of their names.
 #[derive(Default)]
 pub struct InputFolder<'a> {
@@ -32,6 +35,7 @@ pub struct InputFile<'a> {
     pub content: Content<'a>,
 }
 
+#[derive(Clone)]
 pub enum Content<'a> {
     Disk(DiskFile),
     Memory(Bytes),
@@ -40,6 +44,7 @@ pub enum Content<'a> {
 }
 
 /// A file on disk, as it was when its folder was scanned.
+#[derive(Clone)]
 pub struct DiskFile {
     pub location: PathBuf,
     pub size: u64,
@@ -49,28 +54,39 @@ pub struct DiskFile {
 impl<'a> InputFolder<'a> {
     /// Arranges `files` as a tree. `folders` need only name those that may hold no file.
     pub fn arrange(files: Vec<InputFile<'a>>, folders: Vec<String>) -> Self {
+        Self::arrange_by(files, folders, names::compare)
+    }
+
+    /// The same, but folders whose names differ in case stay apart.
+    pub fn arrange_as_spelled(files: Vec<InputFile<'a>>, folders: Vec<String>) -> Self {
+        Self::arrange_by(files, folders, |a, b| names::compare(a, b).then(a.cmp(b)))
+    }
+
+    fn arrange_by(files: Vec<InputFile<'a>>, folders: Vec<String>, compare: Compare) -> Self {
         let files = files
             .into_iter()
             .map(|file| (file.path, Some(file.content)));
         let folders = folders.into_iter().map(|path| (path, None));
         let mut items: Vec<_> = files.chain(folders).collect();
-        items.sort_by(|(a, _), (b, _)| compare_paths(a, b));
+        items.sort_by(|(a, _), (b, _)| compare_paths(a, b, compare));
 
         let mut top = Self::default();
         for (path, content) in items {
             match content {
-                Some(content) => top.enter(parent(&path)).add_file(name(&path), content),
-                None => drop(top.enter(&path)),
+                Some(content) => top
+                    .enter(parent(&path), compare)
+                    .add_file(name(&path), content),
+                None => drop(top.enter(&path, compare)),
             }
         }
         top
     }
 
     /// Finds or adds the folder at `path`. Paths come in order, so it can only be the last one.
-    fn enter(&mut self, path: &str) -> &mut Self {
+    fn enter(&mut self, path: &str, compare: Compare) -> &mut Self {
         let mut folder = self;
         for wanted in path.split_terminator('/') {
-            let is_wanted = |last: &Self| names::compare(name(&last.path), wanted).is_eq();
+            let is_wanted = |last: &Self| compare(name(&last.path), wanted).is_eq();
             if !folder.folders.last().is_some_and(is_wanted) {
                 folder.folders.push(Self {
                     path: join(&folder.path, wanted),
@@ -132,11 +148,7 @@ impl<'a> InputFolder<'a> {
 
 impl InputFile<'_> {
     pub fn size(&self) -> u64 {
-        match &self.content {
-            Content::Disk(file) => file.size,
-            Content::Memory(bytes) => bytes.len() as u64,
-            Content::Base(files, id) => files.size(*id),
-        }
+        self.content.size()
     }
 
     /// The ranges in which to read the file. An empty file has one, so that it is checked too.
@@ -146,14 +158,28 @@ impl InputFile<'_> {
         starts.map(move |start| start..size.min(start.saturating_add(PIECE)))
     }
 
+    pub fn read(&self, range: Range<u64>) -> Result<Bytes> {
+        let bytes = self.content.read(range);
+        bytes.map_err(|error| error.about(&self.path))
+    }
+}
+
+impl Content<'_> {
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Disk(file) => file.size,
+            Self::Memory(bytes) => bytes.len() as u64,
+            Self::Base(files, id) => files.size(*id),
+        }
+    }
+
     /// Reads a range within the file, and fails if the file has changed since it was scanned.
     pub fn read(&self, range: Range<u64>) -> Result<Bytes> {
-        let bytes = match &self.content {
-            Content::Disk(file) => file.read(range).map_err(Error::from),
-            Content::Memory(bytes) => Ok(bytes.slice(range.start as usize..range.end as usize)),
-            Content::Base(files, id) => files.read(*id, range.start, range.end - range.start),
-        };
-        bytes.map_err(|error| error.about(&self.path))
+        match self {
+            Self::Disk(file) => file.read(range).map_err(Error::from),
+            Self::Memory(bytes) => Ok(bytes.slice(range.start as usize..range.end as usize)),
+            Self::Base(files, id) => files.read(*id, range.start, range.end - range.start),
+        }
     }
 }
 
@@ -195,9 +221,9 @@ pub fn join(folder: &str, name: &str) -> String {
 }
 
 /// Compares name by name, so that all under one folder stays together.
-fn compare_paths(a: &str, b: &str) -> Ordering {
+fn compare_paths(a: &str, b: &str, compare: Compare) -> Ordering {
     let pairs = a.split('/').zip(b.split('/'));
-    let mut orders = pairs.map(|(a, b)| names::compare(a, b));
+    let mut orders = pairs.map(|(a, b)| compare(a, b));
     let by_depth = || a.split('/').count().cmp(&b.split('/').count());
     orders.find(|order| order.is_ne()).unwrap_or_else(by_depth)
 }

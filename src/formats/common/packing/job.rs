@@ -1,10 +1,10 @@
 //! An archive to write, and how it stands to the game that it changes.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::InputFolder;
+use super::input::InputFolder;
 use crate::archive::Archive;
 use crate::base::code_page::CodePage;
 use crate::base::places;
@@ -19,19 +19,40 @@ pub struct Job<'a> {
     pub deletions: Vec<String>,
     /// The game that is being changed, if it was named. Paths are then those of its tree.
     pub base: Option<&'a dyn Files>,
+    /// How the base's archives spell the paths that they have, in the writer's own form.
+    pub stored_paths: HashMap<String, Vec<u8>>,
     /// Whether the archive takes the place of the base, and is not a patch for it.
     pub is_whole: bool,
 }
 
 /// What the user chose. The rest is as in the base, or else the writer's default.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Settings {
-    /// One of [`super::Traits::versions`].
+    /// One of the writer's versions.
     pub version: Option<String>,
-    pub compress: Option<bool>,
+    pub compression: Option<Compression>,
     pub mount_point: Option<String>,
     /// The code page of names, where the format does not fix one.
     pub encoding: Option<CodePage>,
+}
+
+/// How a writer compresses members.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compression {
+    None,
+    Zlib,
+}
+
+impl Compression {
+    pub const ALL: &[Self] = &[Self::Zlib, Self::None];
+
+    /// What a user calls it by.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Zlib => "zlib",
+        }
+    }
 }
 
 /// An archive of the base that a patch must override.
@@ -56,6 +77,11 @@ impl<'a> Job<'a> {
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         let files = self.top.all_files().map(|file| &file.path);
         files.chain(&self.deletions).map(String::as_str)
+    }
+
+    /// The very bytes by which the base knows the file at `path`. A game may compare those.
+    pub fn stored_path(&self, path: &str) -> Option<&[u8]> {
+        self.stored_paths.get(path).map(Vec::as_slice)
     }
 
     /// The base's file at `path`.

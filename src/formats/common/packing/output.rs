@@ -3,10 +3,24 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
-use super::InputFile;
+use super::input::InputFile;
 use crate::base::error::Result;
 
 const BUFFER: usize = 1 << 20;
+
+/// The files of one archive.
+pub struct Outputs<'a> {
+    pub main: Output<'a>,
+    /// One for each of the writer's companions, in their order.
+    pub companions: Vec<Output<'a>>,
+}
+
+impl Outputs<'_> {
+    pub fn finish(self) -> Result<()> {
+        self.main.finish()?;
+        self.companions.into_iter().try_for_each(Output::finish)
+    }
+}
 
 /// Appends through a buffer. Unlike with a `BufWriter`, going back to a recent byte costs no
 /// system call, and writers do that for each member.

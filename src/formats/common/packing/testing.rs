@@ -1,10 +1,11 @@
 //! What the writers' tests share.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use bytes::Bytes;
 
-use super::{Content, InputFile, InputFolder, Job, Output, Settings, Writer};
+use super::{Content, InputFile, InputFolder, Job, Output, Outputs, Settings, Writer};
 use crate::base::error::Result;
 
 pub fn folder(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> InputFolder<'static> {
@@ -22,15 +23,19 @@ pub fn job<'a>(name: &'a str, files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> 
         top: folder(files),
         deletions: Vec::new(),
         base: None,
+        stored_paths: HashMap::new(),
         is_whole: false,
     }
 }
 
 pub fn written(writer: &dyn Writer, job: &Job) -> Result<Vec<u8>> {
     let file = tempfile::NamedTempFile::new()?;
-    let mut output = Output::new(file.as_file(), &|_| {});
-    writer.write(job, &mut output)?;
-    output.finish()?;
+    let mut outputs = Outputs {
+        main: Output::new(file.as_file(), &|_| {}),
+        companions: Vec::new(),
+    };
+    writer.write(job, &mut outputs)?;
+    outputs.finish()?;
     Ok(std::fs::read(file.path())?)
 }
 

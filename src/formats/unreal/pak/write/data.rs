@@ -3,14 +3,14 @@
 use sha1::{Digest, Sha1};
 
 use super::entry::{Entry, record_len};
-use super::version::Version;
+use super::version::PakVersion;
 use crate::base::error::Result;
 use crate::formats::packing::compress::{self, BLOCK, Pieces};
 use crate::formats::packing::{InputFile, Output};
 
 pub fn write_plain(
     files: &[&InputFile],
-    version: Version,
+    version: PakVersion,
     output: &mut Output,
 ) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
@@ -22,7 +22,7 @@ pub fn write_plain(
 
 pub fn write_compressed(
     files: &[&InputFile],
-    version: Version,
+    version: PakVersion,
     output: &mut Output,
 ) -> Result<Vec<Entry>> {
     compress::with_pieces(files, |pieces| {
@@ -42,7 +42,7 @@ pub fn write_compressed(
 
 fn plain_file<'o>(
     file: &InputFile,
-    version: Version,
+    version: PakVersion,
     output: &mut Output<'o>,
     report_progress: fn(&Output<'o>, u64),
 ) -> Result<Entry> {
@@ -70,7 +70,7 @@ fn plain_file<'o>(
 fn compressed_file(
     file: &InputFile,
     pieces: &mut Pieces,
-    version: Version,
+    version: PakVersion,
     output: &mut Output,
 ) -> Result<Entry> {
     let mut entry = Entry {

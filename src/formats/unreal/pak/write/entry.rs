@@ -1,6 +1,6 @@
 //! An entry in its two forms: the full record, and the encoded one of version 10 and up.
 
-use super::version::Version;
+use super::version::PakVersion;
 use crate::formats::packing::compress::BLOCK;
 use crate::formats::unreal::pak::entry::header_len;
 
@@ -22,8 +22,8 @@ pub struct Entry {
 }
 
 /// The length of the record of a file with this many compressed blocks.
-pub fn record_len(version: Version, blocks: u64) -> u64 {
-    let has_short_method = version == Version::V8a;
+pub fn record_len(version: PakVersion, blocks: u64) -> u64 {
+    let has_short_method = version == PakVersion::V8a;
     let block_list = (blocks > 0).then_some(blocks);
     header_len(version.number(), has_short_method, block_list)
 }
@@ -56,18 +56,18 @@ impl Entry {
     }
 
     /// The copy of the record that stands before the data. It leaves the offset 0.
-    pub fn header(&self, version: Version) -> Vec<u8> {
+    pub fn header(&self, version: PakVersion) -> Vec<u8> {
         let mut header = self.record(version);
         header[..size_of::<u64>()].fill(0);
         header
     }
 
-    pub fn record(&self, version: Version) -> Vec<u8> {
+    pub fn record(&self, version: PakVersion) -> Vec<u8> {
         let mut record = Vec::new();
         record.extend(self.offset.to_le_bytes());
         record.extend(self.stored_size().to_le_bytes());
         record.extend(self.size.to_le_bytes());
-        if version == Version::V8a {
+        if version == PakVersion::V8a {
             record.push(self.method());
         } else {
             record.extend(u32::from(self.method()).to_le_bytes());
@@ -84,9 +84,9 @@ impl Entry {
         record
     }
 
-    fn add_block_list(&self, version: Version, record: &mut Vec<u8>) {
+    fn add_block_list(&self, version: PakVersion, record: &mut Vec<u8>) {
         let mut position = record_len(version, self.block_lens.len() as u64);
-        if version < Version::RELATIVE_BLOCKS {
+        if version < PakVersion::RELATIVE_BLOCKS {
             position += self.offset;
         }
         record.extend((self.block_lens.len() as u32).to_le_bytes());
@@ -156,7 +156,7 @@ mod tests {
             block_lens: vec![9],
             ..Entry::default()
         };
-        for (version, start) in [(Version::V4, 1073_u64), (Version::V5, 73)] {
+        for (version, start) in [(PakVersion::V4, 1073_u64), (PakVersion::V5, 73)] {
             assert_eq!(entry.header(version)[52..60], start.to_le_bytes());
         }
     }

@@ -1,11 +1,11 @@
 //! The index and the footer, which end a pak.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use sha1::{Digest, Sha1};
 
 use super::entry::Entry;
-use super::version::Version;
+use super::version::PakVersion;
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::formats::packing::{Output, name};
@@ -18,7 +18,7 @@ const DELETED_LOCATION: i32 = i32::MIN;
 const REFERENCE_LEN: usize = 4 + 8 + 8 + 20;
 
 pub struct Index<'a> {
-    pub version: Version,
+    pub version: PakVersion,
     pub mount_point: &'a str,
     pub names_zlib: bool,
     /// Each with its path from the mount point.
@@ -33,7 +33,7 @@ impl Index<'_> {
         add_count(&mut main, self.entries.len());
 
         let mut secondary = Vec::new();
-        if self.version < Version::PATH_HASH_INDEX {
+        if self.version < PakVersion::PATH_HASH_INDEX {
             self.add_records(&mut main);
         } else {
             secondary = self.add_store(&mut main, offset);
@@ -86,11 +86,17 @@ impl Index<'_> {
 
     fn directory_index(&self, locations: &[i32]) -> Vec<u8> {
         let mut directories: BTreeMap<&str, Vec<(&str, i32)>> = BTreeMap::new();
+        // The engine's map of directories ignores case, so each may have only one spelling.
+        let mut spellings: HashMap<String, &str> = HashMap::new();
         for ((path, _), &location) in self.entries.iter().zip(locations) {
             // The engine lists every directory on the way, with or without files.
             let mut files = directories.entry("/").or_default();
             for (slash, _) in path.match_indices('/') {
-                files = directories.entry(&path[..=slash]).or_default();
+                let directory = &path[..=slash];
+                let spelling = spellings
+                    .entry(directory.to_lowercase())
+                    .or_insert(directory);
+                files = directories.entry(spelling).or_default();
             }
             files.push((name(path), location));
         }
@@ -110,17 +116,17 @@ impl Index<'_> {
 
     fn footer(&self, index_offset: u64, index: &[u8]) -> Vec<u8> {
         let mut footer = Vec::new();
-        if self.version >= Version::KEY_GUID {
+        if self.version >= PakVersion::KEY_GUID {
             footer.extend([0; 16]);
         }
-        if self.version >= Version::ENCRYPTED_INDEX {
+        if self.version >= PakVersion::ENCRYPTED_INDEX {
             let is_encrypted = false;
             footer.push(is_encrypted.into());
         }
         footer.extend(MAGIC);
         footer.extend(self.version.number().to_le_bytes());
         add_region(&mut footer, index_offset, index);
-        if self.version == Version::V9 {
+        if self.version == PakVersion::V9 {
             let is_frozen = false;
             footer.push(is_frozen.into());
         }
@@ -172,12 +178,12 @@ impl EncodedEntries {
 }
 
 /// FNV-1a of the path in UTF-16. The engine lowers the case of ASCII letters only.
-fn path_hash(path: &str, seed: u64, version: Version) -> u64 {
+fn path_hash(path: &str, seed: u64, version: PakVersion) -> u64 {
     const BASIS: u64 = 0xCBF2_9CE4_8422_2325;
     const PRIME: u64 = 0x100_0000_01B3;
     // The engine had the two swapped in version 10, and still reads that version so.
     let (basis, prime) = match version {
-        Version::V10 => (PRIME, BASIS),
+        PakVersion::V10 => (PRIME, BASIS),
         _ => (BASIS, PRIME),
     };
     let mut hash = basis.wrapping_add(seed);
@@ -221,9 +227,9 @@ mod tests {
     fn paths_hash_as_in_the_engine() {
         // The seed and the hash of version 11 are as UnrealPak 4.27 wrote them.
         let hash = |version| path_hash("Directory/nested.txt", 0x205C_5A7D, version);
-        assert_eq!(hash(Version::V11), 0xF778_C4CF_A568_9E1F);
-        assert_eq!(hash(Version::V10), 0x975F_5D1E_732C_976D);
-        let hash = |path| path_hash(path, 0, Version::V11);
+        assert_eq!(hash(PakVersion::V11), 0xF778_C4CF_A568_9E1F);
+        assert_eq!(hash(PakVersion::V10), 0x975F_5D1E_732C_976D);
+        let hash = |path| path_hash(path, 0, PakVersion::V11);
         assert_ne!(hash("Я"), hash("я"));
     }
 
@@ -234,7 +240,7 @@ mod tests {
             ..Entry::default()
         };
         let store = EncodedEntries::of(&Index {
-            version: Version::V11,
+            version: PakVersion::V11,
             mount_point: "",
             names_zlib: true,
             entries: vec![

@@ -3,6 +3,7 @@
 mod data;
 mod entry;
 mod index;
+mod maker;
 mod mount_point;
 mod style;
 mod version;
@@ -10,28 +11,33 @@ mod warnings;
 
 use crate::archive::Archive;
 use crate::base::error::{Result, fail};
+use crate::base::names;
 use crate::base::text::strip_suffix;
-use crate::formats::packing::{Job, Output, Traits, Writer};
+use crate::formats::ReadOptions;
+use crate::formats::packing::{Capabilities, Compression, Job, Maker, Outputs, Writer};
 use crate::formats::unreal::iostore;
 use crate::formats::unreal::package::parts;
+use crate::formats::unreal::pak::{self, Footer};
 use crate::tree::{Id, Tree};
 use entry::Entry;
 use index::Index;
 use mount_point::MountPoint;
-use version::Version;
+use version::PakVersion;
 
 pub struct PakWriter;
 
 impl Writer for PakWriter {
-    fn traits(&self) -> &'static Traits {
-        &Traits {
+    fn capabilities(&self) -> &'static Capabilities {
+        &Capabilities {
             name: "unreal",
             games: "Unreal Engine 4 and 5",
-            versions: Version::NAMES,
-            can_compress: true,
+            versions: PakVersion::NAMES,
+            codecs: &[Compression::Zlib],
+            companions: &[],
             has_mount_point: true,
             keeps_empty_folders: false,
             loads_patches: true,
+            mods_choose_names: true,
             // The project, and its Content or Config.
             fixed_levels: 2,
         }
@@ -45,8 +51,25 @@ impl Writer for PakWriter {
         strip_suffix(name, "_P.pak").is_some()
     }
 
+    fn maker(&self, archive: &Archive, archives: &[Archive]) -> Maker {
+        maker::of(archive, archives)
+    }
+
+    fn stored_paths(&self, archive: &Archive, options: &ReadOptions) -> Result<Vec<Vec<u8>>> {
+        if !self.writes(archive) {
+            return Ok(Vec::new());
+        }
+        let Some(footer) = Footer::find(&archive.source)? else {
+            return Ok(Vec::new());
+        };
+        let paths = pak::read(&archive.source, &footer, options)?
+            .paths
+            .of_members();
+        Ok(paths.into_iter().map(String::into_bytes).collect())
+    }
+
     fn can_delete(&self, job: &Job) -> bool {
-        style::version(job) >= Version::DELETE_RECORDS
+        style::version(job) >= PakVersion::DELETE_RECORDS
     }
 
     fn belonging_with(&self, tree: &Tree, path: &str) -> Vec<Id> {
@@ -70,7 +93,8 @@ impl Writer for PakWriter {
         warnings::all(job)
     }
 
-    fn write(&self, job: &Job, output: &mut Output) -> Result<()> {
+    fn write(&self, job: &Job, outputs: &mut Outputs) -> Result<()> {
+        let output = &mut outputs.main;
         let version = style::version(job);
         let compresses = style::compresses(job);
         let mount_point = style::mount_point(job);
@@ -99,8 +123,9 @@ fn paths_in_index<'j>(job: &'j Job, mount_point: &MountPoint) -> Result<Vec<&'j 
     if job.base.is_none() {
         return Ok(job.paths().collect());
     }
+    let as_stored = |path| mount_point.strip(stored_path(job, path)?);
     let strip = |path| match mount_point.strip(path) {
-        Some(rest) => Ok(rest),
+        Some(rest) => Ok(as_stored(path).unwrap_or(rest)),
         None => fail!(
             Unsupported,
             "{path}: this path of the game lies outside the mount point {}",
@@ -108,6 +133,17 @@ fn paths_in_index<'j>(job: &'j Job, mount_point: &MountPoint) -> Result<Vec<&'j 
         ),
     };
     job.paths().map(strip).collect()
+}
+
+/// How the base spells a path, without the `../` of its mount point.
+fn stored_path<'j>(job: &'j Job, path: &str) -> Option<&'j str> {
+    let mut stored = str::from_utf8(job.stored_path(path)?).ok()?;
+    while let Some((first, rest)) = stored.split_once('/')
+        && names::clean(first, true).is_none()
+    {
+        stored = rest;
+    }
+    Some(stored)
 }
 
 fn is_container(archive: &Archive) -> bool {

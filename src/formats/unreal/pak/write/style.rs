@@ -2,13 +2,13 @@
 
 use super::PakWriter;
 use super::mount_point::MountPoint;
-use super::version::Version;
+use super::version::PakVersion;
 use crate::archive::Archive;
-use crate::formats::packing::{Job, Writer};
+use crate::formats::packing::{Compression, Job, Writer};
 use crate::formats::unreal::pak::MOUNT_POINT;
 
 /// Every engine from 4.23 on loads this one.
-const DEFAULT_VERSION: Version = Version::V8b;
+const DEFAULT_VERSION: PakVersion = PakVersion::V8b;
 
 /// The pak of the base to take after: the largest that is no patch or mod, if there is one.
 pub fn model<'a>(job: &Job<'a>) -> Option<&'a Archive> {
@@ -20,22 +20,22 @@ pub fn model<'a>(job: &Job<'a>) -> Option<&'a Archive> {
     })
 }
 
-pub fn version(job: &Job) -> Version {
-    let chosen = job.settings.version.as_deref().and_then(Version::named);
+pub fn version(job: &Job) -> PakVersion {
+    let chosen = job.settings.version.as_deref().and_then(PakVersion::named);
     let inherited = || model(job).map(version_for);
     chosen.or_else(inherited).unwrap_or(DEFAULT_VERSION)
 }
 
 /// The nearest version that can be written. An engine also loads all that are older than its own.
-fn version_for(pak: &Archive) -> Version {
+fn version_for(pak: &Archive) -> PakVersion {
     let description = &pak.contents.description;
-    let range = Version::V3.number()..=Version::V11.number();
+    let range = PakVersion::V3.number()..=PakVersion::V11.number();
     let number = description
         .version
         .unwrap_or(0)
         .clamp(*range.start(), *range.end());
-    let by_variant = description.detail("variant").and_then(Version::named);
-    let by_number = Version::named(&number.to_string());
+    let by_variant = description.detail("variant").and_then(PakVersion::named);
+    let by_number = PakVersion::named(&number.to_string());
     by_variant.or(by_number).unwrap_or(DEFAULT_VERSION)
 }
 
@@ -43,7 +43,8 @@ fn version_for(pak: &Archive) -> Version {
 pub fn compresses(job: &Job) -> bool {
     let is_compressed = |pak: &Archive| pak.contents.members.iter().any(|m| m.is_compressed());
     let inherited = || model(job).is_some_and(is_compressed);
-    job.settings.compress.unwrap_or_else(inherited)
+    let chosen = job.settings.compression.map(|it| it == Compression::Zlib);
+    chosen.unwrap_or_else(inherited)
 }
 
 pub fn mount_point(job: &Job) -> MountPoint {

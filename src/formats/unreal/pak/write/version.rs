@@ -2,7 +2,7 @@
 
 /// In the order of their age.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Version {
+pub enum PakVersion {
     V3,
     V4,
     V5,
@@ -16,7 +16,7 @@ pub enum Version {
     V11,
 }
 
-impl Version {
+impl PakVersion {
     pub const NAMES: &[&str] = &["3", "4", "5", "6", "7", "8", "8a", "8b", "9", "10", "11"];
 
     // The first version that has each of these.

@@ -1,0 +1,200 @@
+//! `pakfs pack`
+
+use std::cell::OnceCell;
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use clap::ArgGroup;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use indicatif::ProgressBar;
+
+use super::reading::Reading;
+use super::{Usage, output};
+use crate::base::draft;
+use crate::formats;
+use crate::formats::packing::{Compression, Settings, Writer};
+use crate::pack::{self, Error, Progress, Report, Request, Setting, Warning};
+use crate::volume::Argument;
+
+/// Make an archive from a folder, or a patch from the changes to a game
+///
+/// With --base, only what differs from the game is packed, an edited PNG view goes back into its
+/// texture, and what was deleted in a mount with --changes is deleted in the game.
+#[derive(clap::Args)]
+#[command(
+    after_help = "\
+Examples:
+  pakfs pack mymod --base ~/Games/Foo --to Mine_P.pak          a patch for that game
+  pakfs pack mymod --base texture.pak --whole --to new.pak     that archive, changed
+  pakfs pack work --to Mod_P.pak --format unreal --pak-version 11 --compress zlib",
+    group(ArgGroup::new("kind").args(["format", "base"]).multiple(true).required(true)),
+    mut_arg("convert", |flag| flag.hide(true)),
+    mut_arg("no_merge", |flag| flag.hide(true).conflicts_with("folder"))
+)]
+pub struct Args {
+    /// The folder to pack; with --base, it holds the changes under the game's paths
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// The archive to write
+    #[arg(long, value_name = "FILE")]
+    to: PathBuf,
+    /// The game that DIR changes, which also gives the defaults below [repeatable]
+    #[arg(long, value_name = "ARCHIVE", value_hint = clap::ValueHint::AnyPath)]
+    base: Vec<OsString>,
+    /// Write all of the base with the changes applied, to take its place
+    #[arg(long, requires = "base")]
+    whole: bool,
+    /// The kind of archive
+    #[arg(long, value_parser = format_names())]
+    format: Option<String>,
+    /// How to compress the members of an Unreal pak [default: none]
+    #[arg(long, value_name = "CODEC", value_parser = codec_names())]
+    compress: Option<Compression>,
+    /// The version of an Unreal pak; 8 is 8b [default: 8b]
+    #[arg(long, value_name = "N", value_parser = version_names())]
+    pak_version: Option<String>,
+    /// Where the paths of an Unreal pak start [default: ../../../]
+    #[arg(long, value_name = "PATH")]
+    mount_point: Option<String>,
+    /// Replace FILE if it exists
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+fn format_names() -> PossibleValuesParser {
+    let formats = formats::writers().map(Writer::capabilities);
+    PossibleValuesParser::new(formats.map(|it| PossibleValue::new(it.name).help(it.games)))
+}
+
+fn version_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(formats::writers().flat_map(|writer| writer.capabilities().versions))
+}
+
+fn codec_names() -> impl TypedValueParser<Value = Compression> {
+    let named = |name: String| {
+        let codec = Compression::ALL.iter().find(|codec| codec.name() == name);
+        codec.copied().ok_or("no such codec")
+    };
+    PossibleValuesParser::new(Compression::ALL.iter().map(|codec| codec.name())).try_map(named)
+}
+
+impl Args {
+    pub fn run(self) -> Result<()> {
+        let request = self.into_request()?;
+        draft::remove_on_interrupt()?;
+        let report = pack::pack(&request, &Bar::default()).map_err(with_remedy)?;
+        print(&report);
+        Ok(())
+    }
+
+    fn into_request(self) -> Result<Request> {
+        let base = self.base.iter().map(|text| Argument::parse(text));
+        let is_chosen =
+            |writer: &&dyn Writer| Some(writer.capabilities().name) == self.format.as_deref();
+        Ok(Request {
+            base: base.collect::<Result<_, _>>()?,
+            options: self.reading.options()?,
+            writer: formats::writers().find(is_chosen),
+            folder: self.folder,
+            destination: self.to,
+            settings: Settings {
+                version: self.pak_version,
+                compression: self.compress,
+                mount_point: self.mount_point,
+                encoding: self.reading.encoding,
+            },
+            is_whole: self.whole,
+            overwrites: self.force,
+        })
+    }
+}
+
+#[derive(Default)]
+struct Bar(OnceCell<ProgressBar>);
+
+impl Progress for Bar {
+    fn start(&self, bytes: u64) {
+        self.0.get_or_init(|| output::progress("Packing", bytes));
+    }
+
+    fn advance(&self, bytes: u64) {
+        if let Some(bar) = self.0.get() {
+            bar.inc(bytes);
+        }
+    }
+}
+
+fn print(report: &Report) {
+    let lists = [
+        ("changed", &report.changed),
+        ("added", &report.added),
+        ("deleted", &report.deleted),
+    ];
+    for (verb, paths) in lists {
+        for path in paths {
+            log::info!("{verb}: {path}");
+        }
+    }
+    for (path, reason) in &report.left_out {
+        log::info!("left out: {path} ({reason})");
+    }
+    for path in &report.written {
+        log::info!("written: {}", path.display());
+    }
+    for warning in &report.warnings {
+        let remedy = match warning {
+            Warning::WhiteoutsWithoutBase(_) => "; --base turns them into deletions",
+            Warning::ViewsWithoutBase(_) => "; --base puts an edited view back into its original",
+            Warning::LoadsNoPatches { .. } => "; --whole writes one to replace its own",
+            _ => "",
+        };
+        log::warn!("{warning}{remedy}");
+    }
+}
+
+/// Adds the flag that would help, and prints what comes before the last line of a failure.
+fn with_remedy(error: Error) -> anyhow::Error {
+    let remedy = match error {
+        Error::Input(error) => return error.into(),
+        Error::UnfitSetting { ref setting, .. } => {
+            return Usage(format!("{}; {error}", formats_for(setting))).into();
+        }
+        Error::ViewsRefused(ref refusals) => {
+            for (path, cause) in refusals {
+                let refusal = anyhow::Error::from(cause.clone());
+                output::report(&refusal.context(format!("{path}: this view cannot go back")));
+            }
+            ", so nothing was written"
+        }
+        Error::NothingDiffers { ref report, .. } => {
+            print(report);
+            return error.into();
+        }
+        Error::NoWriter { .. } => "; --format chooses one that it writes",
+        Error::Exists(_) => "; --force replaces it",
+        Error::ReplacesBase(_) => ", or add --whole",
+        Error::CannotDelete { .. } => {
+            "; --whole writes the base with the changes applied, to take its place"
+        }
+        _ => return error.into(),
+    };
+    anyhow!("{error}{remedy}")
+}
+
+/// Names the formats that have a setting.
+fn formats_for(setting: &Setting) -> String {
+    let flag = match setting {
+        Setting::Compression(codec) => format!("--compress {}", codec.name()),
+        Setting::Version(version) => format!("--pak-version {version}"),
+        Setting::MountPoint => "--mount-point".into(),
+    };
+    let formats = formats::writers().map(Writer::capabilities);
+    let able: Vec<_> = formats
+        .filter(|it| setting.suits(it))
+        .map(|it| it.name)
+        .collect();
+    format!("{flag} needs --format {}", able.join(" or "))
+}

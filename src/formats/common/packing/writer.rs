@@ -1,0 +1,99 @@
+//! What packing asks of a game.
+
+use super::job::{Compression, Job};
+use super::output::Outputs;
+use crate::archive::Archive;
+use crate::base::error::Result;
+use crate::formats::ReadOptions;
+use crate::tree::{Id, Tree};
+
+/// Writes one kind of archive, and knows what its games need in order to load one.
+pub trait Writer: Sync {
+    fn capabilities(&self) -> &'static Capabilities;
+
+    /// Whether `archive` is of this kind.
+    fn writes(&self, archive: &Archive) -> bool;
+
+    /// Whether games give this name to an archive that goes over their first ones.
+    fn is_patch_name(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Who made `archive`, which is one of the game's `archives`. Those are in load order.
+    fn maker(&self, archive: &Archive, archives: &[Archive]) -> Maker {
+        let folder = |it: &'_ Archive| Some(it.source.location.path()?.parent()?.to_owned());
+        let is_beside_first = archives.first().and_then(folder) == folder(archive);
+        if is_beside_first && !self.is_patch_name(&archive.source.location.file_name()) {
+            Maker::Game
+        } else {
+            Maker::Modder
+        }
+    }
+
+    /// The path of each member as `archive` stores it, for [`Job::stored_path`]. None, if the
+    /// archive is of another kind.
+    fn stored_paths(&self, _archive: &Archive, _options: &ReadOptions) -> Result<Vec<Vec<u8>>> {
+        Ok(Vec::new())
+    }
+
+    /// Whether the archive can hold [`Job::deletions`].
+    fn can_delete(&self, _job: &Job) -> bool {
+        false
+    }
+
+    /// The files of `tree` that must be in the same archive as the file at `path`.
+    fn belonging_with(&self, _tree: &Tree, _path: &str) -> Vec<Id> {
+        Vec::new()
+    }
+
+    /// Fails if the game would never let an archive of this kind override the files in `archive`.
+    fn check_replaceable(&self, _archive: &Archive) -> Result<()> {
+        Ok(())
+    }
+
+    /// Fails if the game could not use the job's files together. Nothing has been written yet.
+    fn check(&self, _job: &Job) -> Result<()> {
+        Ok(())
+    }
+
+    /// Those of [`Capabilities::companions`] that this job has.
+    fn companions(&self, _job: &Job) -> &'static [&'static str] {
+        self.capabilities().companions
+    }
+
+    /// Why a game might not use the archive, in a sentence for each reason.
+    fn warnings(&self, job: &Job) -> Vec<String>;
+
+    /// Checks every name before it reads any content.
+    fn write(&self, job: &Job, outputs: &mut Outputs) -> Result<()>;
+}
+
+/// The fixed facts about a kind of archive.
+pub struct Capabilities {
+    /// What a user calls it by.
+    pub name: &'static str,
+    pub games: &'static str,
+    /// The versions that a user can choose from.
+    pub versions: &'static [&'static str],
+    /// The codecs that a user can choose from, besides none.
+    pub codecs: &'static [Compression],
+    /// The extensions of the further files that an archive may have, without their dots.
+    pub companions: &'static [&'static str],
+    pub has_mount_point: bool,
+    pub keeps_empty_folders: bool,
+    /// Whether the games are known to load more archives than their own.
+    pub loads_patches: bool,
+    /// Whether a mod's name is its maker's choice, and not just the next number.
+    pub mods_choose_names: bool,
+    /// How many levels of folders the game itself lays down, under which a mod may add its own.
+    pub fixed_levels: usize,
+}
+
+/// Who made an archive in a game's folder, going by its name and its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Maker {
+    Game,
+    /// It is named like a patch of the game's own, as some mods are too.
+    Unsure,
+    Modder,
+}

@@ -1,0 +1,212 @@
+//! The game that a folder changes, with its mods, and the writer for it.
+
+use std::collections::{HashMap, HashSet};
+
+use super::destination;
+use super::error::{Error, Result};
+use super::report::{Report, Warning};
+use super::request::Request;
+use crate::archive::Archive;
+use crate::base::names;
+use crate::formats;
+use crate::formats::packing::{InputFolder, Job, Maker, Writer, join};
+use crate::source::Location;
+use crate::tree::{Claim, Id, ROOT};
+use crate::volume::{Options, Sources, Volume};
+
+pub struct Base {
+    /// What a mount of the game shows, with views.
+    pub volume: Volume,
+    pub writer: &'static dyn Writer,
+    pub options: Options,
+    /// The archive of the game's folder that the patch is written over.
+    overwritten: Option<Volume>,
+    /// Who made each archive of the volume.
+    makers: Vec<Maker>,
+}
+
+impl Base {
+    pub fn open(request: &Request, report: &mut Report) -> Result<Self> {
+        let options = Options {
+            convert: true,
+            keep_rivals: true,
+            ..request.options.clone()
+        };
+        let mut sources = Sources::open(&request.base, &options)?;
+        let mut overwritten = None;
+        // The edits go into the game's own files where they can, and not into their own results.
+        if !request.is_whole
+            && let Some(earlier) = earlier_version(&sources, request)?
+        {
+            report.warn(Warning::EarlierVersion(earlier.shown()));
+            let left_out = sources.take_out(&files_of(&earlier));
+            if earlier.absolute() == request.location().absolute() {
+                destination::check_opens(request, &request.destination)?;
+                overwritten = Volume::open(left_out, &options).ok();
+            }
+        }
+        let volume = Volume::open(sources, &options)?;
+        let writer = match request.writer {
+            Some(writer) => writer,
+            None => writer_for(&volume)?,
+        };
+        Ok(Self::new(volume, writer, options, overwritten))
+    }
+
+    pub fn new(
+        volume: Volume,
+        writer: &'static dyn Writer,
+        options: Options,
+        overwritten: Option<Volume>,
+    ) -> Self {
+        let maker = |archive| writer.maker(archive, &volume.archives);
+        Self {
+            makers: volume.archives.iter().map(maker).collect(),
+            volume,
+            writer,
+            options,
+            overwritten,
+        }
+    }
+
+    /// The file or folder at `path`, which is no view.
+    pub fn find(&self, path: &str) -> Option<Id> {
+        self.volume.tree.find(ROOT, path)
+    }
+
+    /// Who made the archive that supplies a file.
+    pub fn maker(&self, file: Id) -> Maker {
+        self.makers[self.volume.tree.archive(file) as usize]
+    }
+
+    /// The files that an archive has, and that the delete record of another one hides.
+    pub fn hidden_paths(&self) -> impl Iterator<Item = String> {
+        let tree = &self.volume.tree;
+        let is_file = |(_, claim): &(u32, Claim)| matches!(claim, Claim::File(_));
+        let hidden = self.volume.rivals.iter().filter(move |rivals| {
+            rivals.claims.iter().any(is_file) && tree.child(rivals.folder, &rivals.name).is_none()
+        });
+        hidden.map(|rivals| join(&tree.path(rivals.folder), &rivals.name))
+    }
+
+    /// Refuses to write over an archive if the game would then lack most of its files. An earlier
+    /// patch holds little but what the base or the new patch has too.
+    pub fn check_can_lose_overwritten(&self, packed_paths: &[String]) -> Result<()> {
+        let Some(overwritten) = &self.overwritten else {
+            return Ok(());
+        };
+        let tree = &overwritten.tree;
+        let packed = packed_paths.iter().filter_map(|path| tree.find(ROOT, path));
+        let packed: HashSet<Id> = packed.collect();
+        let is_lost = |id: &Id| !packed.contains(id) && self.find(&tree.path(*id)).is_none();
+        let lost = tree.files().filter(is_lost).count();
+        if lost > tree.files().count() / 2 {
+            let path = overwritten.archive(ROOT).name.clone().into();
+            return Err(Error::TakesFilesOut { path, lost });
+        }
+        Ok(())
+    }
+
+    pub fn job<'a>(
+        &'a self,
+        request: &'a Request,
+        top: InputFolder<'a>,
+        deletions: Vec<String>,
+    ) -> Result<Job<'a>> {
+        let mut job = Job {
+            deletions,
+            base: Some(&self.volume),
+            ..request.job(top)
+        };
+        job.stored_paths = self.stored_paths(&job)?;
+        Ok(job)
+    }
+
+    /// The tree has cleaned names and one spelling for each folder, so the tables are read again.
+    fn stored_paths(&self, job: &Job) -> Result<HashMap<String, Vec<u8>>> {
+        let tree = &self.volume.tree;
+        let mut wanted: HashMap<u32, Vec<(&str, u32)>> = HashMap::new();
+        for path in job.paths() {
+            if let Some(id) = self.find(path)
+                && let Some(member) = tree.member(id)
+            {
+                wanted
+                    .entry(tree.archive(id))
+                    .or_default()
+                    .push((path, member));
+            }
+        }
+        let mut stored_paths = HashMap::new();
+        for (archive, members) in wanted {
+            let archive = &self.volume.archives[archive as usize];
+            let stored = self.writer.stored_paths(archive, &self.options.read)?;
+            for (path, member) in members {
+                if let Some(stored) = stored.get(member as usize) {
+                    stored_paths.insert(path.to_owned(), stored.clone());
+                }
+            }
+        }
+        Ok(stored_paths)
+    }
+}
+
+/// The archive that the patch is written over, or else one that it will be copied over.
+fn earlier_version(sources: &Sources, request: &Request) -> Result<Option<Location>> {
+    let patch = request.location();
+    let patch_name = patch.file_name();
+    let mut writers = formats::writers().filter(|writer| writer.is_patch_name(&patch_name));
+    let is_alone = |archive: &Location| {
+        let own_files: Vec<String> = files_of(archive).iter().map(Location::absolute).collect();
+        sources
+            .locations()
+            .all(|it| own_files.contains(&it.absolute()))
+    };
+
+    let is_overwritten = |location: &&Location| location.absolute() == patch.absolute();
+    if let Some(overwritten) = sources.locations().find(is_overwritten) {
+        let largest = sources.locations().map(size_on_disk).max();
+        let is_largest = largest == Some(size_on_disk(overwritten));
+        if is_alone(overwritten) || (is_largest && writers.next().is_none()) {
+            return Err(Error::ReplacesBase(request.destination.clone()));
+        }
+        return Ok(Some(overwritten.clone()));
+    }
+    // Where patches are only numbered, one of the same name may well be the game's own.
+    if !writers.any(|writer| writer.capabilities().mods_choose_names) {
+        return Ok(None);
+    }
+    let is_namesake = |it: &&Location| names::compare(&it.file_name(), &patch_name).is_eq();
+    let namesake = sources.locations().find(is_namesake);
+    Ok(namesake.filter(|it| !is_alone(it)).cloned())
+}
+
+fn files_of(archive: &Location) -> Vec<Location> {
+    let Some(path) = archive.path() else {
+        return vec![archive.clone()];
+    };
+    let paths = destination::all_files_of(path);
+    paths.into_iter().map(Location::Path).collect()
+}
+
+fn size_on_disk(location: &Location) -> Option<u64> {
+    Some(location.path()?.metadata().ok()?.len())
+}
+
+/// The writer for the largest archive of the base that has one.
+fn writer_for(base: &Volume) -> Result<&'static dyn Writer> {
+    let writer_of = |archive: &Archive| formats::writers().find(|writer| writer.writes(archive));
+    let rank = |archive: &&Archive| (writer_of(archive).is_some(), archive.source.len());
+    let main = base.archives.iter().max_by_key(rank);
+    let main = main.unwrap_or(base.archive(ROOT));
+    if let Some(writer) = writer_of(main) {
+        return Ok(writer);
+    }
+    // A related writer may know of a tool that does write it.
+    for writer in formats::writers() {
+        writer.check_replaceable(main)?;
+    }
+    Err(Error::NoWriter {
+        archive: main.name.clone(),
+        format: main.contents.description.format,
+    })
+}

@@ -1,0 +1,185 @@
+//! Compares what a folder holds with what the base shows at the same paths.
+//!
+//! A file that equals the base's is left out of a patch only if the game itself supplies it. If a
+//! mod does, that may be an earlier version of this one, which the new one must be able to replace.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::base::Base;
+use super::changes::Changes;
+use super::report::{Report, Warning};
+use super::scan::Found;
+use crate::base::error::{Kind, Result};
+use crate::base::{names, threads};
+use crate::formats;
+use crate::formats::converter::{Converters, PICTURES};
+use crate::formats::packing::{Content, InputFile, Maker, name, parent};
+use crate::tree::Id;
+use crate::volume::{Item, ViewId};
+
+/// A file of the folder that is named like a view.
+pub struct SavedView {
+    pub file: InputFile<'static>,
+    /// `None` if the base has no such view.
+    pub view: Option<ViewId>,
+    /// Whether its bytes are those of the base's view.
+    pub is_equal: bool,
+}
+
+/// What the base has at the path of a file in the folder.
+struct Counterpart {
+    item: Item,
+    is_equal: bool,
+}
+
+/// Gives the changes to real files, and the views that have yet to be taken back.
+pub fn compare<'a>(
+    base: &'a Base,
+    found: Found,
+    report: &mut Report,
+) -> Result<(Changes<'a>, Vec<SavedView>)> {
+    let mut changes = Changes::new(base);
+    let converters = Converters(formats::converters());
+    // Deletions come first, since whatever the folder holds stays in spite of them.
+    note_deletions(&mut changes, &found);
+    for path in &found.folders {
+        if base.find(path).is_some() || !is_picture_folder(&converters, path) {
+            changes.put_folder(path);
+        }
+    }
+
+    let compare = |file| counterpart(base, file);
+    let counterparts = threads::try_map(&found.files, base.volume.parallelism(), compare)?;
+    let mut views = Vec::new();
+    let mut unchanged = Vec::new();
+    for (file, counterpart) in found.files.into_iter().zip(counterparts) {
+        match counterpart {
+            Some(Counterpart {
+                item: Item::View(view),
+                is_equal,
+            }) => {
+                views.push(SavedView {
+                    file,
+                    view: Some(view),
+                    is_equal,
+                });
+            }
+            Some(Counterpart {
+                item: Item::Node(id),
+                is_equal: true,
+            }) if base.maker(id) != Maker::Modder => {
+                changes.deleted.remove(&id);
+                unchanged.push((file.path, id));
+            }
+            Some(Counterpart {
+                item: Item::Node(id),
+                is_equal: true,
+            }) => {
+                changes.put(&file.path, Content::Base(&base.volume, id));
+            }
+            None if is_named_like_view(&converters, &file.path) => {
+                views.push(SavedView {
+                    file,
+                    view: None,
+                    is_equal: false,
+                });
+            }
+            _ => changes.put(&file.path, file.content),
+        }
+    }
+    let added: HashSet<String> = changes.added.keys().map(|path| fold(path)).collect();
+    changes
+        .deleted_already
+        .retain(|path| !added.contains(&fold(path)));
+    leave_out_unchanged(base, unchanged, report);
+    Ok((changes, views))
+}
+
+/// Reports files of the folder, each with the file of the game that it leaves as it is.
+pub fn leave_out_unchanged(base: &Base, unchanged: Vec<(String, Id)>, report: &mut Report) {
+    let mut by_patch: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for (path, id) in unchanged {
+        if base.maker(id) == Maker::Unsure {
+            let archive = &base.volume.archive(id).name;
+            by_patch.entry(archive).or_default().push(path.clone());
+        }
+        report.left_out.push((path, "unchanged"));
+    }
+    for (archive, paths) in by_patch {
+        let archive = archive.to_owned();
+        report.warn_of(paths, |paths| Warning::SuppliedByPatch { archive, paths });
+    }
+}
+
+/// Tells by its path alone whether a file is a view, or lies in a folder of views.
+pub fn is_named_like_view(converters: &Converters, path: &str) -> bool {
+    converters.originals(name(path)).next().is_some() || is_picture_folder(converters, parent(path))
+}
+
+fn is_picture_folder(converters: &Converters, path: &str) -> bool {
+    let mut originals = converters.originals(name(path));
+    originals.any(|(_, suffix)| suffix == PICTURES)
+}
+
+/// A mark counts only in the game's own spelling. Under another one it took the place of a link.
+fn note_deletions(changes: &mut Changes, found: &Found) {
+    let tree = changes.tree();
+    for path in &found.whiteouts {
+        // A whiteout of anything else is that of a view, which the game never had.
+        if let Some(id) = changes.base.find(path)
+            && tree.name(id) == name(path)
+        {
+            changes.delete(id);
+        }
+    }
+    for path in &found.opaque_folders {
+        if let Some(id) = changes.base.find(path)
+            && tree.path(id) == *path
+        {
+            changes.delete(id);
+        }
+    }
+
+    let marks = found.whiteouts.iter().chain(&found.opaque_folders);
+    let marks: HashSet<&str> = marks.map(String::as_str).collect();
+    let whiteouts: HashSet<_> = found
+        .whiteouts
+        .iter()
+        .map(|it| (fold(parent(it)), name(it)))
+        .collect();
+    for path in changes.base.hidden_paths() {
+        let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+        let has_whiteout = whiteouts.contains(&(fold(parent(&path)), name(&path)));
+        if has_whiteout || folders.any(|folder| marks.contains(folder)) {
+            changes.deleted_already.insert(path);
+        }
+    }
+}
+
+fn fold(path: &str) -> String {
+    names::fold(path).collect()
+}
+
+fn counterpart(base: &Base, file: &InputFile) -> Result<Option<Counterpart>> {
+    let Some((item, attributes)) = base.volume.find(&file.path)? else {
+        return Ok(None);
+    };
+    let may_be_equal = !base.volume.is_folder(item) && attributes.size == file.size();
+    let is_equal = may_be_equal && has_same_bytes(base, item, file)?;
+    Ok(Some(Counterpart { item, is_equal }))
+}
+
+fn has_same_bytes(base: &Base, item: Item, file: &InputFile) -> Result<bool> {
+    for range in file.pieces() {
+        let theirs = match base.volume.read(item, range.start, range.end - range.start) {
+            Ok(pieces) => pieces.concat(),
+            // A mod may well mend a damaged member.
+            Err(error) if error.kind == Kind::HashMismatch => return Ok(false),
+            Err(error) => return Err(error),
+        };
+        if file.read(range)? != theirs {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

@@ -1,0 +1,263 @@
+//! Has the converters put edited views back into their originals.
+//!
+//! The views of one file go back together, one converter after the other. Each converter sees the
+//! game with all changes so far, so a picture is matched to the mod's own palette, and a texture's
+//! pixels go into the package that its edited properties have just made.
+
+use std::collections::BTreeMap;
+
+use super::changes::Changes;
+use super::compare::{self, SavedView};
+use super::edited::{self, Edited};
+use super::error::{Error, Result as PackResult};
+use super::report::{Report, Warning};
+use crate::base;
+use crate::base::error::{Result, error, fail};
+use crate::formats::converter::{self, Converter, Edit, PICTURES, TakenBack};
+use crate::formats::packing::{Content, InputFile, Maker};
+use crate::formats::{self, Files};
+use crate::media::{Image, png_decode};
+use crate::tree::{Id, ROOT, Tree};
+use crate::volume::{Item, ViewId};
+
+/// The edited views that one converter gives of one file.
+type Group = Vec<(InputFile<'static>, ViewId)>;
+
+/// Goes on after a refusal, so that the user hears of all of them at once.
+pub fn take_back_all(
+    changes: &mut Changes,
+    views: Vec<SavedView>,
+    report: &mut Report,
+) -> PackResult<()> {
+    let mut refusals = Vec::new();
+    let mut unchanged = Vec::new();
+    let mut groups: BTreeMap<(Id, usize), Group> = BTreeMap::new();
+    for SavedView {
+        file,
+        view,
+        is_equal,
+    } in views
+    {
+        match view {
+            Some(view) if is_equal => unchanged.push((file.path, view.original)),
+            Some(view) => match converter_for(changes, view) {
+                Ok(converter) => groups
+                    .entry((view.original, converter))
+                    .or_default()
+                    .push((file, view)),
+                Err(error) => refusals.push((file.path, error)),
+            },
+            None => {
+                let error = no_such_view(changes, &file.path);
+                refusals.push((file.path, error));
+            }
+        }
+    }
+
+    let mut taker = None;
+    for ((original, converter), group) in groups {
+        let current = match taker.take().filter(|it: &Taker| it.suits(original)) {
+            Some(taker) => taker,
+            None => Taker::new(changes)?,
+        };
+        match taker
+            .insert(current)
+            .take_back(changes, original, converter, &group, report)
+        {
+            Ok(true) => {}
+            Ok(false) => unchanged.extend(group.into_iter().map(|(file, _)| (file.path, original))),
+            Err(error) => refusals.push((group[0].0.path.clone(), error)),
+        }
+    }
+    if !refusals.is_empty() {
+        return Err(Error::ViewsRefused(refusals));
+    }
+    settle_unchanged(changes, unchanged, report);
+    Ok(())
+}
+
+fn no_such_view(changes: &Changes, path: &str) -> base::error::Error {
+    let reason = changes.base.volume.why_no_view(path);
+    let reason = reason.unwrap_or_else(|| "the base has no such view".into());
+    error!(Unsupported, "{reason}; remove the file, or rename it")
+}
+
+/// Fails where the user has changed the original too, since it is unknown which change came last.
+fn converter_for(changes: &Changes, view: ViewId) -> Result<usize> {
+    changes.check_archive_of(view.original)?;
+    for id in changes.belonging_with(&changes.tree().path(view.original)) {
+        if changes.has_own_version_of(id) {
+            let other = changes.tree().path(id);
+            fail!(
+                Unsupported,
+                "{other} was changed or deleted as well; keep only one of the two changes"
+            );
+        }
+    }
+    let converter = changes.base.volume.converter_of(view)?;
+    converter.ok_or_else(|| error!(Unsupported, "there is no such view"))
+}
+
+/// A view that a mod's file shows already is an edit all the same: the patch must hold that file.
+fn settle_unchanged(changes: &mut Changes, views: Vec<(String, Id)>, report: &mut Report) {
+    let base = changes.base;
+    let mut left_out = Vec::new();
+    for (path, original) in views {
+        let mut parts = changes.belonging_with(&changes.tree().path(original));
+        parts.retain(|&id| base.maker(id) == Maker::Modder && changes.keeps(id));
+        if parts.is_empty() {
+            left_out.push((path, original));
+        }
+        for id in parts {
+            changes
+                .replaced
+                .entry(id)
+                .or_insert(Content::Base(&base.volume, id));
+        }
+    }
+    compare::leave_out_unchanged(base, left_out, report);
+}
+
+/// The converters for one state of the tree. They may remember what they learn of it.
+struct Taker {
+    tree: Option<Tree>,
+    converters: Vec<Box<dyn Converter>>,
+    /// The last original that has gained or lost a file since the tree was made.
+    reshaped: Option<Id>,
+}
+
+impl Taker {
+    fn new(changes: &Changes) -> Result<Self> {
+        Ok(Self {
+            tree: edited::changed_tree(changes)?,
+            converters: formats::converters(),
+            reshaped: None,
+        })
+    }
+
+    fn suits(&self, original: Id) -> bool {
+        self.reshaped != Some(original)
+    }
+
+    /// Tells whether the views changed anything.
+    fn take_back(
+        &mut self,
+        changes: &mut Changes,
+        original: Id,
+        converter: usize,
+        group: &Group,
+        report: &mut Report,
+    ) -> Result<bool> {
+        let converter = &*self.converters[converter];
+        let edits = group
+            .iter()
+            .map(|(file, view)| read_edit(changes, file, *view));
+        let edits = edits.collect::<Result<Vec<_>>>()?;
+        let files = Edited::new(changes, self.tree.as_ref());
+        let file = files.tree().find(ROOT, &changes.tree().path(original));
+        let file = file.ok_or_else(|| error!(Unsupported, "its original was deleted"))?;
+        let mut taken = converter.take_back(&files, file, &edits)?;
+
+        for message in taken.warnings.drain(..) {
+            let path = group[0].0.path.clone();
+            report.warn(Warning::View { path, message });
+        }
+        let has_changed = !taken.written.is_empty() || !taken.deleted.is_empty();
+        let is_reshaped = reshapes(&files, &taken);
+        changes.apply(taken);
+        if is_reshaped {
+            self.reshaped = Some(original);
+            return Ok(has_changed);
+        }
+        let files = Edited::new(changes, self.tree.as_ref());
+        for (edit, (saved, _)) in edits.iter().zip(group) {
+            let loss = loss_in_picture(converter, &files, file, edit, has_changed);
+            report
+                .warnings
+                .extend(loss.map(|warning| warning(saved.path.clone())));
+        }
+        Ok(has_changed)
+    }
+}
+
+fn read_edit(changes: &Changes, file: &InputFile, view: ViewId) -> Result<Edit> {
+    if file.size() > png_decode::MOST_FILE_BYTES {
+        fail!(
+            Unsupported,
+            "the file is too large to be an edit of any view"
+        );
+    }
+    let volume = &changes.base.volume;
+    let suffix = volume.suffix(view);
+    Ok(Edit {
+        suffix: suffix.unwrap_or(PICTURES),
+        picture: suffix
+            .is_none()
+            .then(|| volume.name(Item::View(view)).into_owned()),
+        bytes: file.read(0..file.size())?,
+    })
+}
+
+fn reshapes(files: &dyn Files, taken: &TakenBack) -> bool {
+    let is_new = |(path, _): &(String, _)| files.tree().find(ROOT, path).is_none();
+    !taken.deleted.is_empty() || taken.written.iter().any(is_new)
+}
+
+/// Compares an edited picture with the view that the changed file gives.
+///
+/// Colours always shift a little, so only two losses count: of the whole edit, and of transparency.
+fn loss_in_picture(
+    converter: &dyn Converter,
+    files: &dyn Files,
+    file: Id,
+    edit: &Edit,
+    has_changed: bool,
+) -> Option<fn(String) -> Warning> {
+    let painted = edit.image().ok()?;
+    if has_changed && !has_transparency(&painted) {
+        return None;
+    }
+    let result = view_as_image(converter, files, file, edit)?;
+    if has_transparency(&painted) && !has_transparency(&result) {
+        return Some(Warning::TransparencyLost);
+    }
+    (!has_changed && !look_alike(&painted, &result)).then_some(Warning::EditLost)
+}
+
+fn view_as_image(
+    converter: &dyn Converter,
+    files: &dyn Files,
+    file: Id,
+    edit: &Edit,
+) -> Option<Image> {
+    let mut plan = converter.plan(files, file).ok()?;
+    converter::tidy_names(&mut plan.pictures);
+    let view = match &edit.picture {
+        Some(name) => &plan.pictures.iter().find(|(own, _)| own == name)?.1,
+        None => {
+            &plan
+                .beside
+                .iter()
+                .find(|(suffix, _)| *suffix == edit.suffix)?
+                .1
+        }
+    };
+    let bytes = view.read(files, 0..view.size()).ok()?.concat();
+    png_decode::decode(&bytes).ok()
+}
+
+fn has_transparency(image: &Image) -> bool {
+    let (pixels, _) = image.rgba.as_chunks::<4>();
+    pixels.iter().any(|&[.., alpha]| alpha < u8::MAX)
+}
+
+/// Editors change the colour of fully transparent pixels as they please.
+fn look_alike(a: &Image, b: &Image) -> bool {
+    let mut pairs = a
+        .rgba
+        .as_chunks::<4>()
+        .0
+        .iter()
+        .zip(b.rgba.as_chunks::<4>().0);
+    a.rgba.len() == b.rgba.len() && pairs.all(|(a, b)| a == b || (a[3] == 0 && b[3] == 0))
+}

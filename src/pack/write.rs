@@ -1,0 +1,95 @@
+//! Runs a writer, and gives its files their names once all of them are whole.
+
+use std::fs::File;
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+
+use super::destination;
+use super::error::{Error, Result};
+use super::report::{Report, Warning};
+use super::request::{Progress, Request};
+use crate::base::draft::{self, Draft};
+use crate::base::{self, places};
+use crate::formats::packing::{Job, Output, Outputs, Writer};
+
+pub fn write(
+    request: &Request,
+    writer: &dyn Writer,
+    job: &Job,
+    progress: &dyn Progress,
+    report: &mut Report,
+) -> Result<()> {
+    let paths = destination::with_companions(job.destination, writer.companions(job));
+    for path in &paths {
+        destination::check_is_free(request, path)?;
+    }
+    destination::check_opens(request, job.destination)?;
+    writer.check(job)?;
+
+    progress.start(job.top.size());
+    let written = write_files(writer, job, &paths, request.overwrites, progress);
+    written.map_err(|source| Error::Writing {
+        path: job.destination.to_owned(),
+        source,
+    })?;
+    report.written = paths;
+    warn_about_archive(writer, job, report);
+    Ok(())
+}
+
+fn write_files(
+    writer: &dyn Writer,
+    job: &Job,
+    paths: &[PathBuf],
+    overwrites: bool,
+    progress: &dyn Progress,
+) -> base::error::Result<()> {
+    // An archive that is replaced keeps its mode, and the links that lead to it.
+    let real_paths: Vec<PathBuf> = paths.iter().map(|path| places::resolve(path)).collect();
+    let mut places: Vec<(File, _)> = Vec::new();
+    for path in &real_paths {
+        places.push(draft::open_parent(path)?);
+    }
+    let mut drafts = Vec::new();
+    for ((folder, name), path) in places.iter().zip(&real_paths) {
+        let draft = Draft::new(folder.as_fd(), 0o666)?;
+        if let Ok(old) = path.metadata() {
+            // Some file systems have no modes.
+            let _ = draft.file.set_permissions(old.permissions());
+        }
+        drafts.push((draft, *name));
+    }
+
+    let on_progress = |bytes| progress.advance(bytes);
+    let mut companions = Vec::new();
+    for (draft, _) in &drafts {
+        companions.push(Output::new(&draft.file, &on_progress));
+    }
+    let main = companions.remove(0);
+    let mut outputs = Outputs { main, companions };
+    writer.write(job, &mut outputs)?;
+    outputs.finish()?;
+    Ok(draft::publish_together(drafts, overwrites)?)
+}
+
+fn warn_about_archive(writer: &dyn Writer, job: &Job, report: &mut Report) {
+    let capabilities = writer.capabilities();
+    if !capabilities.keeps_empty_folders {
+        let folders = Vec::from_iter(job.top.empty_folders().map(|folder| folder.path.clone()));
+        report.leave_out(&folders, "an empty folder");
+        report.warn_of(folders, Warning::EmptyFolders);
+    }
+    let own_warnings = writer.warnings(job).into_iter();
+    report.warnings.extend(own_warnings.map(Warning::Writer));
+
+    let Some(base) = job.base.filter(|_| !job.is_whole) else {
+        return;
+    };
+    if !base.archives().iter().any(|archive| writer.writes(archive)) {
+        let format = capabilities.name;
+        report.warn(Warning::OtherFormat { format });
+    } else if !capabilities.loads_patches {
+        let games = capabilities.games;
+        report.warn(Warning::LoadsNoPatches { games });
+    }
+}

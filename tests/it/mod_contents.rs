@@ -1,0 +1,226 @@
+//! What a mod holds, and what packing must not destroy.
+
+use crate::harness::{World, files};
+use crate::samples::cooked::Place;
+use crate::samples::cooked_textures::TextureSample;
+use crate::samples::packages::Form;
+use crate::samples::pictures::encode_png;
+use crate::samples::quake_assets::{palette, texture, wad};
+use crate::samples::unreal::{KEY, Pak};
+use crate::samples::{enpak2, noise, quake};
+
+const PAKS: &str = "G/G/Content/Paks";
+const PACK: &str = "pakfs pack mod --base G --force --to";
+
+fn unreal_game(members: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> World {
+    let w = World::new();
+    w.write(
+        &format!("{PAKS}/G-Windows.pak"),
+        Pak::new(11, "", members).build(),
+    );
+    w
+}
+
+fn texture_files(format: &str, side: u32) -> Vec<(String, Vec<u8>)> {
+    let sample = TextureSample::new(format, side, side, &[Place::Inline]);
+    sample.cook(Form::Ue427).named("G/Content/T")
+}
+
+fn listed(w: &World, archive: &str) -> Vec<String> {
+    let list = w.run(&format!("pakfs list {archive} | LC_ALL=C sort")).ok();
+    list.lines().map(String::from).collect()
+}
+
+#[test]
+fn an_installed_version_of_another_name_takes_nothing_from_the_next() {
+    let mut members = texture_files("B8G8R8A8", 4);
+    members.extend(["a.ini", "b.ini", "Old/Logo.mp4"].map(|it| (format!("G/{it}"), it.into())));
+    let w = unreal_game(&members);
+    w.write("mod/G/a.ini", "edited");
+    w.write("mod/G/b.ini", "b.ini");
+    w.write("mod/G/new.ini", "new");
+    w.write("mod/G/Old/.wh.Logo.mp4", "");
+    w.write("mod/G/Content/T.uasset.png", encode_png(4, &[7; 64]));
+    w.run(&format!("{PACK} {PAKS}/First_P.pak")).ok();
+    w.run(&format!("{PACK} Second_P.pak")).ok();
+    w.run(&format!("cmp {PAKS}/First_P.pak Second_P.pak")).ok();
+}
+
+#[test]
+fn the_rest_of_a_package_comes_from_the_mod_that_supplies_it_with_a_warning() {
+    let w = unreal_game(&[("G/A.uasset", "game"), ("G/A.ubulk", "game")]);
+    let other = Pak::new(11, "", &[("G/A.uasset", "theirs")]);
+    w.write(&format!("{PAKS}/~mods/Other_P.pak"), other.build());
+    w.write("mod/G/A.ubulk", "mine");
+    w.run(&format!("{PACK} Mine_P.pak"))
+        .warns("Other_P.pak is a mod, and the patch has 1 file from it: G/A.uasset");
+    let expected = files(&[("G/A.uasset", "theirs"), ("G/A.ubulk", "mine")]);
+    assert_eq!(w.mounted("Mine_P.pak"), expected);
+}
+
+#[test]
+fn what_the_game_s_own_patch_supplies_is_left_out_and_named() {
+    let w = unreal_game(&[("G/a.ini", "old"), ("G/b.ini", "old")]);
+    let patch = Pak::new(11, "", &[("G/a.ini", "patched")]);
+    w.write(&format!("{PAKS}/G-Windows_0_P.pak"), patch.build());
+    w.write_tree(
+        "mod",
+        &files(&[("G/a.ini", "patched"), ("G/b.ini", "mine")]),
+    );
+    w.run(&format!("{PACK} Mine_P.pak"))
+        .warns("G-Windows_0_P.pak supplies the same: G/a.ini");
+    assert_eq!(listed(&w, "Mine_P.pak"), ["G/b.ini"]);
+}
+
+#[test]
+fn other_quake_paks_take_nothing_from_a_mod_and_stay_in_its_base() {
+    let w = World::new();
+    w.write("Q/id1/pak0.pak", quake(&[("gfx/palette.lmp", palette())]));
+    w.write("Q/id1/pak1.pak", quake(&[("Maps/a.cfg", "1")]));
+    w.write("Q/rogue/pak0.pak", quake(&[("Maps/lava.cfg", "borrowed")]));
+    w.write_tree(
+        "mod",
+        &files(&[("maps/A.CFG", "2"), ("maps/lava.cfg", "borrowed")]),
+    );
+    w.run("mkdir Q/mine; pakfs pack mod --base Q --to Q/mine/pak1.pak")
+        .ok();
+    assert_eq!(
+        listed(&w, "Q/mine/pak1.pak"),
+        ["Maps/a.cfg", "Maps/lava.cfg"]
+    );
+}
+
+#[test]
+fn only_files_are_clutter_and_each_is_named() {
+    let w = unreal_game(&[("G/a.ini", "a")]);
+    for path in [
+        "G/4913/one.wav",
+        "G/wall.orig/a.tga",
+        "G/a.ini~",
+        "G/b.bak",
+        ".git/HEAD",
+    ] {
+        w.write(&format!("mod/{path}"), "x");
+    }
+    w.run(&format!("{PACK} Mine_P.pak"))
+        .warns("left out: .git, G/a.ini~, G/b.bak");
+    assert_eq!(
+        listed(&w, "Mine_P.pak"),
+        ["G/4913/one.wav", "G/wall.orig/a.tga"]
+    );
+}
+
+#[test]
+fn members_keep_the_bytes_of_their_names() {
+    let has = |w: &World, archive: &str, name: &[u8]| {
+        let bytes = std::fs::read(w.path(archive)).unwrap();
+        let stored = [name, b"\0"].concat();
+        bytes.windows(stored.len()).any(|window| window == stored)
+    };
+    let names: [&[u8]; 6] = [
+        b"Sound/a",
+        b"sound/b",
+        b"gfx/caf\xe9",
+        b"gfx/\xc3\xa9\x81",
+        b"maps/E1",
+        b"maps/e1",
+    ];
+    let w = World::new();
+    w.write("pak0.pak", quake(&names.map(|name| (name, "old"))));
+    w.write("mod/Sound/b", "new");
+    w.run("pakfs pack -q mod --base pak0.pak --whole --to whole.pak")
+        .ok();
+    for name in names {
+        assert!(has(&w, "whole.pak", name), "{}", name.escape_ascii());
+    }
+    w.run("pakfs pack -q mod --base pak0.pak --to pak1.pak")
+        .ok();
+    assert!(has(&w, "pak1.pak", b"sound/b"));
+
+    let names = ["Sound/a", "sound/b", "sound/e1", "sound/E1"];
+    w.write(
+        "unreal.pak",
+        Pak::new(8, "", &names.map(|it| (it, "old"))).build(),
+    );
+    w.run("pakfs pack -q mod --base unreal.pak --whole --to u.pak")
+        .ok();
+    assert!(names.iter().all(|name| has(&w, "u.pak", name.as_bytes())));
+
+    w.write(
+        "en.pak",
+        enpak2(&names.map(|it| (it.replace('/', "\\"), "old"))),
+    );
+    w.run("pakfs pack -q mod --base en.pak --whole --to e.pak")
+        .ok();
+    assert!(
+        ["Sound", "sound", "e1", "E1"]
+            .iter()
+            .all(|name| has(&w, "e.pak", name.as_bytes()))
+    );
+}
+
+#[test]
+fn an_extracted_folder_of_pictures_is_not_packed_as_a_folder() {
+    let w = World::new();
+    let lumps = wad("WAD2", &[("wall", b'D', texture("wall", 1))]);
+    w.write(
+        "a.pak",
+        enpak2(&[("gfx\\palette.lmp", palette()), ("gfx\\a.wad", lumps)]),
+    );
+    w.run("pakfs extract a.pak --convert --to mod; test -d mod/gfx/a.wad.pictures")
+        .ok();
+    w.run("pakfs pack mod --base a.pak --whole --to b.pak").ok();
+    assert!(!w.mount("b.pak").join("gfx/a.wad.pictures").exists());
+}
+
+#[test]
+fn a_picture_that_is_saved_under_another_name_gets_the_right_one() {
+    let w = unreal_game(&texture_files("B8G8R8A8", 4));
+    let advice =
+        "G/Content/T.png: no game loads this file; to change T.uasset, save over T.uasset.png";
+    w.write("mod/G/Content/T.png", encode_png(4, &[7; 64]));
+    w.run(&format!("{PACK} Mine_P.pak")).fails(advice);
+    w.write("mod/G/Content/Other.png", "a real change");
+    w.run(&format!("{PACK} Mine_P.pak")).warns(advice);
+}
+
+#[test]
+fn transparency_that_the_texture_cannot_hold_is_named() {
+    let w = unreal_game(&texture_files("G8", 4));
+    w.write("mod/G/Content/T.uasset.png", encode_png(4, &[7; 64]));
+    w.run(&format!("{PACK} Mine_P.pak"))
+        .warns("T.uasset.png: its transparency is lost");
+}
+
+#[test]
+fn an_archive_that_cannot_be_opened_is_not_replaced() {
+    let w = unreal_game(&[("G/a.ini", noise(1, 9999))]);
+    let mut locked = Pak::new(11, "", &[("G/b.ini", "b")]);
+    locked.encrypt_index = true;
+    w.write("mod/G/a.ini", "mine");
+    for path in [&format!("{PAKS}/pakchunk1.pak"), "elsewhere.pak"] {
+        w.write(path, locked.build());
+        w.run(&format!("{PACK} {path}"))
+            .fails("is not replaced")
+            .fails("--key");
+        assert!(std::fs::read(w.path(path)).unwrap() == locked.build());
+        w.run(&format!("rm {path}")).ok();
+    }
+    w.write("elsewhere.pak", locked.build());
+    w.run(&format!("{PACK} elsewhere.pak --key {KEY}")).ok();
+}
+
+#[test]
+fn what_an_unproved_key_decrypts_replaces_nothing() {
+    let w = World::new();
+    let mut pak = Pak::new(11, "", &[("G/a.bin", noise(1, 999))]);
+    pak.encrypt_data = true;
+    w.write("g.pak", pak.build());
+    w.write("mod/G/new.txt", "new");
+    let wrong = "11".repeat(32);
+    w.run(&format!(
+        "pakfs pack mod --base g.pak --key {wrong} --whole --force --to g.pak"
+    ))
+    .fails("key");
+    assert!(std::fs::read(w.path("g.pak")).unwrap() == pak.build());
+}

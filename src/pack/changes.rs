@@ -95,10 +95,9 @@ impl<'a> Changes<'a> {
         !self.deleted.contains(&id) && !self.dropped.contains(&id)
     }
 
-    /// Whether the folder deletes a file of the base, or has other bytes for it.
-    pub fn has_own_version_of(&self, id: Id) -> bool {
-        let is_saved = matches!(self.replaced.get(&id), Some(Content::Disk(_)));
-        is_saved || self.deleted.contains(&id)
+    /// Whether the folder has other bytes for a file of the base, and not just an edited view.
+    pub fn is_saved(&self, id: Id) -> bool {
+        matches!(self.replaced.get(&id), Some(Content::Disk(_)))
     }
 
     /// The files that are new or differ, as the base spells them.

@@ -7,10 +7,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::base::Base;
 use super::changes::Changes;
+use super::originals;
 use super::report::{Report, Warning};
 use super::scan::Found;
 use crate::base::error::{Kind, Result};
 use crate::base::{names, threads};
+use crate::changes::record::Record;
 use crate::formats;
 use crate::formats::converter::{Converters, PICTURES};
 use crate::formats::packing::{Content, InputFile, Maker, name, parent};
@@ -26,16 +28,20 @@ pub struct SavedView {
     pub is_equal: bool,
 }
 
-/// What the base has at the path of a file in the folder.
-struct Counterpart {
-    item: Item,
-    is_equal: bool,
+/// How a file of the folder stands to what the base has at its path.
+#[derive(Clone, Copy, PartialEq)]
+enum Likeness {
+    Equal,
+    /// It is what the base had when it was saved, and only an update of the game makes it differ.
+    Outdated,
+    Different,
 }
 
 /// Gives the changes to real files, and the views that have yet to be taken back.
 pub fn compare<'a>(
     base: &'a Base,
     found: Found,
+    record: &Record,
     report: &mut Report,
 ) -> Result<(Changes<'a>, Vec<SavedView>)> {
     let mut changes = Changes::new(base);
@@ -48,40 +54,39 @@ pub fn compare<'a>(
         }
     }
 
-    let compare = |file| counterpart(base, file);
+    let compare = |file| counterpart(base, record, file);
     let counterparts = threads::try_map(&found.files, base.volume.parallelism(), compare)?;
     let mut views = Vec::new();
     let mut unchanged = Vec::new();
-    for (file, counterpart) in found.files.into_iter().zip(counterparts) {
-        match counterpart {
-            Some(Counterpart {
-                item: Item::View(view),
-                is_equal,
-            }) => {
-                views.push(SavedView {
-                    file,
-                    view: Some(view),
-                    is_equal,
-                });
+    for (file, (item, likeness)) in found.files.into_iter().zip(counterparts) {
+        let is_equal = likeness == Likeness::Equal;
+        match item {
+            _ if likeness == Likeness::Outdated => {
+                if let Some(Item::Node(id)) = item {
+                    changes.deleted.remove(&id);
+                }
+                report.left_out.push((file.path, "unchanged"));
             }
-            Some(Counterpart {
-                item: Item::Node(id),
-                is_equal: true,
-            }) if base.maker(id) != Maker::Modder => {
+            Some(Item::Node(id)) if is_equal && base.maker(id) == Maker::Modder => {
+                changes.put(&file.path, Content::Base(&base.volume, id));
+            }
+            Some(Item::Node(id)) if is_equal => {
                 changes.deleted.remove(&id);
                 unchanged.push((file.path, id));
             }
-            Some(Counterpart {
-                item: Item::Node(id),
-                is_equal: true,
-            }) => {
-                changes.put(&file.path, Content::Base(&base.volume, id));
+            Some(Item::View(view)) => {
+                let view = Some(view);
+                views.push(SavedView {
+                    file,
+                    view,
+                    is_equal,
+                });
             }
             None if is_named_like_view(&converters, &file.path) => {
                 views.push(SavedView {
                     file,
                     view: None,
-                    is_equal: false,
+                    is_equal,
                 });
             }
             _ => changes.put(&file.path, file.content),
@@ -160,13 +165,21 @@ fn fold(path: &str) -> String {
     names::fold(path).collect()
 }
 
-fn counterpart(base: &Base, file: &InputFile) -> Result<Option<Counterpart>> {
-    let Some((item, attributes)) = base.volume.find(&file.path)? else {
-        return Ok(None);
+/// What the base has at the path of a file in the folder.
+fn counterpart(base: &Base, record: &Record, file: &InputFile) -> Result<(Option<Item>, Likeness)> {
+    let found = base.volume.find(&file.path)?;
+    if let Some((item, attributes)) = &found
+        && !base.volume.is_folder(*item)
+        && attributes.size == file.size()
+        && has_same_bytes(base, *item, file)?
+    {
+        return Ok((Some(*item), Likeness::Equal));
+    }
+    let likeness = match originals::is_original(record, file)? {
+        true => Likeness::Outdated,
+        false => Likeness::Different,
     };
-    let may_be_equal = !base.volume.is_folder(item) && attributes.size == file.size();
-    let is_equal = may_be_equal && has_same_bytes(base, item, file)?;
-    Ok(Some(Counterpart { item, is_equal }))
+    Ok((found.map(|(item, _)| item), likeness))
 }
 
 fn has_same_bytes(base: &Base, item: Item, file: &InputFile) -> Result<bool> {

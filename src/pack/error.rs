@@ -56,6 +56,11 @@ pub enum Error {
     /// Each view comes with its path in the folder.
     #[error("{} cannot go back", counted(.0.len(), "view"))]
     ViewsRefused(Vec<(String, base::error::Error)>),
+    #[error(
+        "{saved}: the game has another {updated} than when this was changed, and a package \
+         cannot mix two versions; remove its files from the folder, and make the change again"
+    )]
+    MixesVersions { saved: String, updated: String },
     #[error("{0}")]
     OnlyMisnamed(super::report::Warning),
     #[error("{}: nothing in it differs from the base, so there is no patch to write", .folder.display())]

@@ -8,6 +8,7 @@
 //! | `scan` | Finds the folder's files and its marks of deletion, and leaves out clutter |
 //! | `compare` | Sorts them into changed, new and unchanged files, and edited views |
 //! | `take_back` | Has the converters put each edited view back into its original |
+//! | `originals` | Notices what an update of the game has done to the changed files |
 //! | `changes` | Holds the result, and adds the files that must be in the same archive |
 //! | `write` | Runs the game's writer, and gives the files their names once all are whole |
 //!
@@ -21,6 +22,8 @@ mod destination;
 mod edited;
 mod error;
 mod fit;
+mod losses;
+mod originals;
 mod report;
 mod request;
 mod scan;
@@ -29,6 +32,7 @@ mod take_back;
 mod tests;
 mod write;
 
+use crate::changes::record::Record;
 use crate::formats::packing::{InputFolder, Job, Writer};
 use base::Base;
 use changes::Changes;
@@ -65,7 +69,8 @@ fn pack_changes(request: &Request, progress: &dyn Progress) -> Result<Report> {
     let is_clutter =
         |path: &str, is_folder| clutter::is_clutter(path, is_folder) && base.find(path).is_none();
     let found = scan::folder(request, &is_clutter, &mut report)?;
-    let changes = find_changes(&base, found, &mut report)?;
+    let record = Record::load(&request.folder)?.unwrap_or_default();
+    let changes = find_changes(&base, found, &record, &mut report)?;
     base.check_can_lose_overwritten(&changes.changed_paths())?;
     fit::warn_of_misfit(&base, &changes, &mut report);
 
@@ -83,10 +88,12 @@ fn pack_changes(request: &Request, progress: &dyn Progress) -> Result<Report> {
 fn find_changes<'a>(
     base: &'a Base,
     found: scan::Found,
+    record: &Record,
     report: &mut Report,
 ) -> Result<Changes<'a>> {
-    let (mut changes, edited_views) = compare::compare(base, found, report)?;
+    let (mut changes, edited_views) = compare::compare(base, found, record, report)?;
     take_back::take_back_all(&mut changes, edited_views, report)?;
+    originals::check_for_updates(&changes, record, report)?;
     fit::check_for_misnamed_views(base, &changes, report)?;
     changes.check_replaceable()?;
     changes.describe(report);

@@ -59,6 +59,8 @@ pub enum Warning {
     SuppliedByPatch { archive: String, paths: Paths },
     #[error("{archive} is a mod, and the patch has {} from it: {paths}", .paths.counted("file"))]
     TakenFromMod { archive: String, paths: Paths },
+    #[error("the game has changed {0} since you did, and the mod may undo that; compare the two")]
+    Updated(Paths),
 
     #[error("{path}: no game loads this file; to change {asset}, {advice}")]
     Misnamed {

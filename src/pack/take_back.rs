@@ -10,13 +10,15 @@ use super::changes::Changes;
 use super::compare::{self, SavedView};
 use super::edited::{self, Edited};
 use super::error::{Error, Result as PackResult};
+use super::losses;
 use super::report::{Report, Warning};
 use crate::base;
 use crate::base::error::{Result, error, fail};
-use crate::formats::converter::{self, Converter, Edit, PICTURES, TakenBack};
-use crate::formats::packing::{Content, InputFile, Maker};
+use crate::base::text::strip_suffix;
+use crate::formats::converter::{Converter, Edit, PICTURES, TakenBack};
+use crate::formats::packing::{Content, InputFile, Maker, parent};
 use crate::formats::{self, Files};
-use crate::media::{Image, png_decode};
+use crate::media::png_decode;
 use crate::tree::{Id, ROOT, Tree};
 use crate::volume::{Item, ViewId};
 
@@ -66,7 +68,7 @@ pub fn take_back_all(
         {
             Ok(true) => {}
             Ok(false) => unchanged.extend(group.into_iter().map(|(file, _)| (file.path, original))),
-            Err(error) => refusals.push((group[0].0.path.clone(), error)),
+            Err(error) => refusals.push((subject(&group), error)),
         }
     }
     if !refusals.is_empty() {
@@ -86,7 +88,7 @@ fn no_such_view(changes: &Changes, path: &str) -> base::error::Error {
 fn converter_for(changes: &Changes, view: ViewId) -> Result<usize> {
     changes.check_archive_of(view.original)?;
     for id in changes.belonging_with(&changes.tree().path(view.original)) {
-        if changes.has_own_version_of(id) {
+        if changes.is_saved(id) || changes.deleted.contains(&id) {
             let other = changes.tree().path(id);
             fail!(
                 Unsupported,
@@ -159,7 +161,7 @@ impl Taker {
         let mut taken = converter.take_back(&files, file, &edits)?;
 
         for message in taken.warnings.drain(..) {
-            let path = group[0].0.path.clone();
+            let path = subject(group);
             report.warn(Warning::View { path, message });
         }
         let has_changed = !taken.written.is_empty() || !taken.deleted.is_empty();
@@ -170,13 +172,22 @@ impl Taker {
             return Ok(has_changed);
         }
         let files = Edited::new(changes, self.tree.as_ref());
-        for (edit, (saved, _)) in edits.iter().zip(group) {
-            let loss = loss_in_picture(converter, &files, file, edit, has_changed);
+        let losses = losses::in_pictures(converter, &files, file, &edits, has_changed);
+        for (loss, (saved, _)) in losses.into_iter().zip(group) {
             report
                 .warnings
                 .extend(loss.map(|warning| warning(saved.path.clone())));
         }
         Ok(has_changed)
+    }
+}
+
+/// What a message calls the views. Of a folder of pictures, the converter names the one that it means.
+fn subject(group: &Group) -> String {
+    let first = &group[0].0.path;
+    match strip_suffix(parent(first), PICTURES) {
+        Some(_) => parent(first).to_owned(),
+        None => first.clone(),
     }
 }
 
@@ -201,63 +212,4 @@ fn read_edit(changes: &Changes, file: &InputFile, view: ViewId) -> Result<Edit> 
 fn reshapes(files: &dyn Files, taken: &TakenBack) -> bool {
     let is_new = |(path, _): &(String, _)| files.tree().find(ROOT, path).is_none();
     !taken.deleted.is_empty() || taken.written.iter().any(is_new)
-}
-
-/// Compares an edited picture with the view that the changed file gives.
-///
-/// Colours always shift a little, so only two losses count: of the whole edit, and of transparency.
-fn loss_in_picture(
-    converter: &dyn Converter,
-    files: &dyn Files,
-    file: Id,
-    edit: &Edit,
-    has_changed: bool,
-) -> Option<fn(String) -> Warning> {
-    let painted = edit.image().ok()?;
-    if has_changed && !has_transparency(&painted) {
-        return None;
-    }
-    let result = view_as_image(converter, files, file, edit)?;
-    if has_transparency(&painted) && !has_transparency(&result) {
-        return Some(Warning::TransparencyLost);
-    }
-    (!has_changed && !look_alike(&painted, &result)).then_some(Warning::EditLost)
-}
-
-fn view_as_image(
-    converter: &dyn Converter,
-    files: &dyn Files,
-    file: Id,
-    edit: &Edit,
-) -> Option<Image> {
-    let mut plan = converter.plan(files, file).ok()?;
-    converter::tidy_names(&mut plan.pictures);
-    let view = match &edit.picture {
-        Some(name) => &plan.pictures.iter().find(|(own, _)| own == name)?.1,
-        None => {
-            &plan
-                .beside
-                .iter()
-                .find(|(suffix, _)| *suffix == edit.suffix)?
-                .1
-        }
-    };
-    let bytes = view.read(files, 0..view.size()).ok()?.concat();
-    png_decode::decode(&bytes).ok()
-}
-
-fn has_transparency(image: &Image) -> bool {
-    let (pixels, _) = image.rgba.as_chunks::<4>();
-    pixels.iter().any(|&[.., alpha]| alpha < u8::MAX)
-}
-
-/// Editors change the colour of fully transparent pixels as they please.
-fn look_alike(a: &Image, b: &Image) -> bool {
-    let mut pairs = a
-        .rgba
-        .as_chunks::<4>()
-        .0
-        .iter()
-        .zip(b.rgba.as_chunks::<4>().0);
-    a.rgba.len() == b.rgba.len() && pairs.all(|(a, b)| a == b || (a[3] == 0 && b[3] == 0))
 }

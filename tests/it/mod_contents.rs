@@ -224,3 +224,58 @@ fn what_an_unproved_key_decrypts_replaces_nothing() {
     .fails("key");
     assert!(std::fs::read(w.path("g.pak")).unwrap() == pak.build());
 }
+
+#[test]
+fn a_package_whose_files_do_not_fit_is_refused() {
+    let package = texture_files("G8", 4);
+    let (_, uexp) = package
+        .iter()
+        .find(|(path, _)| path.ends_with("uexp"))
+        .unwrap();
+    let w = unreal_game(&package);
+    for changed in [[&[0], &uexp[..]].concat(), uexp[1..].to_vec()] {
+        w.write("mod/G/Content/T.uexp", &changed);
+        let lengths = format!(
+            "{} bytes, but G/Content/T.uasset states {}",
+            changed.len(),
+            uexp.len()
+        );
+        w.run(&format!("{PACK} Mine_P.pak")).fails(&lengths);
+    }
+    w.run("rm mod/G/Content/T.uexp; touch mod/G/Content/.wh.T.uexp")
+        .ok();
+    for whole in ["", "--whole"] {
+        w.run(&format!("{PACK} Mine_P.pak {whole}"))
+            .fails("delete all the files of the package, or none");
+    }
+    w.run(&format!(
+        "touch mod/G/Content/.wh.T.uasset; {PACK} Mine_P.pak"
+    ))
+    .ok();
+}
+
+#[test]
+fn an_update_of_the_game_is_neither_undone_in_silence_nor_mixed_with_older_files() {
+    let version = |side, text: &str| {
+        let mut members = texture_files("G8", side);
+        members.extend(["G/edited.ini", "G/touched.ini"].map(|it| (it.into(), text.into())));
+        members
+    };
+    let w = unreal_game(&version(4, "first"));
+    w.run(
+        "set -e; pakfs mount G m --convert --changes mod; cd m/G
+         echo mine >edited.ini; touch touched.ini Content/T.uasset.png; cd ../..; pakfs unmount m
+         pakfs mount G m --changes other
+         printf x | dd of=m/G/Content/T.uexp conv=notrunc status=none; pakfs unmount m",
+    )
+    .ok();
+    w.write(
+        &format!("{PAKS}/G-Windows.pak"),
+        Pak::new(11, "", &version(8, "second")).build(),
+    );
+    w.run(&format!("{PACK} Mine_P.pak"))
+        .warns("the game has changed G/edited.ini since you did");
+    assert_eq!(listed(&w, "Mine_P.pak"), ["G/edited.ini"]);
+    w.run("pakfs pack other --base G --to Other_P.pak")
+        .fails("T.uexp: the game has another G/Content/T.uasset");
+}

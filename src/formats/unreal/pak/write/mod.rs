@@ -5,6 +5,7 @@ mod entry;
 mod index;
 mod maker;
 mod mount_point;
+mod packages;
 mod style;
 mod version;
 mod warnings;
@@ -12,10 +13,8 @@ mod warnings;
 use crate::archive::Archive;
 use crate::base::error::{Result, fail};
 use crate::base::names;
-use crate::base::text::strip_suffix;
 use crate::formats::ReadOptions;
 use crate::formats::packing::{Capabilities, Compression, Job, Maker, Outputs, Writer};
-use crate::formats::unreal::iostore;
 use crate::formats::unreal::package::parts;
 use crate::formats::unreal::pak::{self, Footer};
 use crate::tree::{Id, Tree};
@@ -44,11 +43,11 @@ impl Writer for PakWriter {
     }
 
     fn writes(&self, archive: &Archive) -> bool {
-        archive.contents.description.format == "unreal"
+        style::is_pak(archive)
     }
 
     fn is_patch_name(&self, name: &str) -> bool {
-        strip_suffix(name, "_P.pak").is_some()
+        style::is_patch_name(name)
     }
 
     fn maker(&self, archive: &Archive, archives: &[Archive]) -> Maker {
@@ -78,7 +77,7 @@ impl Writer for PakWriter {
     }
 
     fn check_replaceable(&self, archive: &Archive) -> Result<()> {
-        if is_container(archive) {
+        if style::is_container(archive) {
             fail!(
                 Unsupported,
                 "{} is an IoStore container: no pak can override what is in one, and pakfs \
@@ -87,6 +86,10 @@ impl Writer for PakWriter {
             );
         }
         Ok(())
+    }
+
+    fn check(&self, job: &Job) -> Result<()> {
+        packages::check(job)
     }
 
     fn warnings(&self, job: &Job) -> Vec<String> {
@@ -144,8 +147,4 @@ fn stored_path<'j>(job: &'j Job, path: &str) -> Option<&'j str> {
         stored = rest;
     }
     Some(stored)
-}
-
-fn is_container(archive: &Archive) -> bool {
-    archive.contents.description.format == iostore::NAME
 }

@@ -1,21 +1,34 @@
 //! The version, compression and mount point of a pak: as chosen, else as in the base, else ours.
 
-use super::PakWriter;
 use super::mount_point::MountPoint;
 use super::version::PakVersion;
 use crate::archive::Archive;
-use crate::formats::packing::{Compression, Job, Writer};
+use crate::base::text::strip_suffix;
+use crate::formats::packing::{Compression, Job};
+use crate::formats::unreal::iostore;
 use crate::formats::unreal::pak::MOUNT_POINT;
 
 /// Every engine from 4.23 on loads this one.
 const DEFAULT_VERSION: PakVersion = PakVersion::V8b;
 
+pub fn is_pak(archive: &Archive) -> bool {
+    archive.contents.description.format == "unreal"
+}
+
+pub fn is_container(archive: &Archive) -> bool {
+    archive.contents.description.format == iostore::NAME
+}
+
+pub fn is_patch_name(name: &str) -> bool {
+    strip_suffix(name, "_P.pak").is_some()
+}
+
 /// The pak of the base to take after: the largest that is no patch or mod, if there is one.
 pub fn model<'a>(job: &Job<'a>) -> Option<&'a Archive> {
     let paks = job.base?.archives().iter();
-    let paks = paks.filter(|archive| PakWriter.writes(archive));
+    let paks = paks.filter(|archive| is_pak(archive));
     paks.max_by_key(|pak| {
-        let is_patch = PakWriter.is_patch_name(&pak.source.location.file_name());
+        let is_patch = is_patch_name(&pak.source.location.file_name());
         (!is_patch, pak.source.len())
     })
 }

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::mount_point::MountPoint;
-use super::{PakWriter, is_container, style};
+use super::style::{self, is_container};
 use crate::archive::Archive;
 use crate::base::names;
 use crate::base::text::{counted, strip_suffix};
-use crate::formats::packing::{Job, Writer};
+use crate::formats::packing::Job;
 use crate::formats::unreal::order::Rank;
 
 const HEADER_EXTENSIONS: [&str; 2] = [".uasset", ".umap"];
@@ -46,7 +46,7 @@ fn unfit_extension(job: &Job) -> Option<String> {
 
 fn name_without_p(job: &Job) -> Option<String> {
     let name = job.file_name();
-    if job.is_whole || PakWriter.is_patch_name(&name) {
+    if job.is_whole || style::is_patch_name(&name) {
         return None;
     }
     Some(format!(

@@ -1,0 +1,129 @@
+//! Refuses a mod that would leave the game with a package whose files do not fit each other.
+
+use std::collections::{BTreeMap, HashSet};
+
+use crate::base::error::{Result, fail};
+use crate::base::{limits, names};
+use crate::formats::Files;
+use crate::formats::packing::{Content, InputFile, Job};
+use crate::formats::unreal::package::parts::{self, Part};
+use crate::formats::unreal::package::{MAGIC, Package};
+
+/// A folder that has no base is packed as it is.
+pub fn check(job: &Job) -> Result<()> {
+    let Some(base) = job.base else { return Ok(()) };
+    let mut packed: BTreeMap<(String, Part), &InputFile> = BTreeMap::new();
+    for file in job.top.all_files() {
+        if let Some((stem, part)) = parts::split(&file.path) {
+            packed.insert((names::fold(stem).collect(), part), file);
+        }
+    }
+    for file in job.top.all_files() {
+        if let Some((stem, Part::Header)) = parts::split(&file.path) {
+            let uexp = packed.get(&(names::fold(stem).collect(), Part::Exports));
+            check_exports(base, file, uexp.copied())?;
+        }
+    }
+    check_deletions(job, base)
+}
+
+/// A game crashes on a header whose `.uexp` or bulk file is gone.
+fn check_deletions(job: &Job, base: &dyn Files) -> Result<()> {
+    let tree = base.tree();
+    let is_changed = |file: &&InputFile| !matches!(file.content, Content::Base(..));
+    let changed = job
+        .top
+        .all_files()
+        .filter(is_changed)
+        .map(|file| &file.path);
+    let settled: HashSet<_> = changed
+        .chain(&job.deletions)
+        .filter_map(|path| job.in_base(path))
+        .collect();
+    for path in &job.deletions {
+        let package = parts::at_path(tree, path);
+        let header = package.iter().find(|(_, part)| *part == Part::Header);
+        if let Some(&(header, _)) = header
+            && !settled.contains(&header)
+        {
+            fail!(
+                Unsupported,
+                "{path} is deleted, but {} needs it; delete all the files of the package, or none",
+                tree.name(header)
+            );
+        }
+    }
+    Ok(())
+}
+
+/// A header states the size of each export, and the `.uexp` has those and a signature.
+fn check_exports(base: &dyn Files, header: &InputFile, uexp: Option<&InputFile>) -> Result<()> {
+    let is_as_in_base = |file: &InputFile| matches!(file.content, Content::Base(..));
+    let in_base = parts::at_path(base.tree(), &header.path);
+    let own = |wanted| {
+        in_base
+            .iter()
+            .find(|(_, part)| *part == wanted)
+            .map(|&(id, _)| id)
+    };
+    let is_untouched = uexp.map_or(own(Part::Exports).is_none(), is_as_in_base);
+    if is_as_in_base(header) && is_untouched {
+        return Ok(());
+    }
+    let Some(stated) = stated_length(&header.content)? else {
+        return Ok(());
+    };
+    let Some(uexp) = uexp else {
+        if own(Part::Exports).is_none() {
+            return Ok(());
+        }
+        fail!(
+            Unsupported,
+            "{}: its .uexp is deleted; delete all the files of the package, or none",
+            header.path
+        );
+    };
+
+    // Payloads may follow the exports, and a header does not say how many bytes they take.
+    let mut payloads_in_base = None;
+    if let (Some(header), Some(uexp)) = (own(Part::Header), own(Part::Exports)) {
+        let stated = stated_length(&Content::Base(base, header))?;
+        payloads_in_base = stated.and_then(|stated| base.size(uexp).checked_sub(stated));
+    }
+    let length = uexp.size();
+    let is_exact = is_as_in_base(header) || is_as_in_base(uexp) || payloads_in_base == Some(0);
+    let expected = stated.saturating_add(payloads_in_base.unwrap_or(0));
+    let fits = match is_exact {
+        true => length == expected,
+        false => length == stated || (length > stated && ends_in_signature(uexp)?),
+    };
+    if !fits {
+        fail!(
+            Unsupported,
+            "{}: it has {length} bytes, but {} states {expected}; \
+             save both from an asset editor, or keep the length",
+            uexp.path,
+            header.path
+        );
+    }
+    Ok(())
+}
+
+/// The length of the `.uexp`, if this is the header of a cooked package that has one.
+fn stated_length(header: &Content) -> Result<Option<u64>> {
+    let bytes = header.read(0..header.size().min(limits::ASSET_BYTES))?;
+    let Ok(package) = Package::parse(&bytes) else {
+        return Ok(None);
+    };
+    let header_size = package.stored.len() as u64;
+    if package.is_zen() || !package.is_cooked() || header_size != header.size() {
+        return Ok(None);
+    }
+    let end = package.exports_end().ok();
+    Ok(end.map(|end| end - header_size + MAGIC.len() as u64))
+}
+
+fn ends_in_signature(uexp: &InputFile) -> Result<bool> {
+    let end = uexp.read(uexp.size() - MAGIC.len() as u64..uexp.size())?;
+    Ok(end == MAGIC[..])
+}

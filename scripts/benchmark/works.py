@@ -59,6 +59,9 @@ WORKS = {
     "browse": Work("List 1,000 such textures as a file manager does", is_published=False),
     "browse busy": Work("The same, while four thumbnails are being read", is_published=False),
     "browse memory": Work("Memory for that listing", "MiB", is_published=False),
+    "meshes list": Work("`ls -l` of 500 meshes that share 50 textures"),
+    "mesh readers": Work("8 readers of meshes with 500,000 triangles", is_published=False),
+    "mesh readers memory": Work("Memory for 8 readers of meshes with 500,000 triangles", "MiB"),
     "http": Work("HTTP: read 200 MiB"),
     "dependencies": Work("HTTP: read an asset and its 200 dependencies"),
 }
@@ -123,6 +126,9 @@ TARGETS = [
     Target("png start DXT1", "pakfs", 0.05, baseline_work="png DXT1"),
     Target("png start BC7", "pakfs", 0.05, baseline_work="png BC7"),
     Target("png readers memory", "", 400),
+    # Release 0.2.0 embedded no textures.
+    Target("meshes list", EARLIER, 2),
+    Target("mesh readers memory", "", 256),
     # Four readers and the lister share the cores. A listing that waited for their pictures would take far longer.
     Target("browse busy", "pakfs", 5, baseline_work="browse"),
     Target("browse memory", "", 400),

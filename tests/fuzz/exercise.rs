@@ -102,6 +102,27 @@ pub fn unreal_asset(bytes: &[u8]) -> bool {
         true => &["A.uasset", "A.ubulk"],
         false => &["A.uasset", "A.uexp", "A.ubulk"],
     };
+    views_of_joined(paths, bytes)
+}
+
+/// Takes the files of a mesh, of its material and of that one's texture, joined as those of an asset.
+pub fn unreal_materials(bytes: &[u8]) -> bool {
+    let mut paths = vec![
+        "Game/Content/Asset.uasset",
+        "Game/Content/Asset.uexp",
+        "Game/Content/MI_Rock.uasset",
+        "Game/Content/MI_Rock.uexp",
+        "Game/Content/T_Rock_N.uasset",
+        "Game/Content/T_Rock_N.uexp",
+        "Game/Content/T_Rock_N.ubulk",
+    ];
+    if unreal::package::zen::is_zen(bytes) {
+        paths.retain(|path| !path.ends_with(".uexp"));
+    }
+    views_of_joined(&paths, bytes)
+}
+
+fn views_of_joined(paths: &[&str], bytes: &[u8]) -> bool {
     let mut inputs = Vec::new();
     let mut rest = bytes;
     for &path in paths {

@@ -47,4 +47,5 @@ mod reports;
 mod stress;
 mod unreal;
 mod unreal_assets;
+mod unreal_models;
 mod views;

@@ -17,7 +17,7 @@ use crate::samples::packages::Form;
 use crate::samples::pictures::{Glb, decode_png, encode_png};
 use crate::views::check_with_other_readers;
 
-fn pack(w: &World, folder: &str, archive: &str) {
+pub fn pack(w: &World, folder: &str, archive: &str) {
     w.run(&format!(
         "pakfs pack -q {folder} --format unreal --to {archive}"
     ))
@@ -178,7 +178,7 @@ fn numbers(value: &Value) -> Vec<f64> {
 }
 
 #[track_caller]
-fn assert_near(found: &[f64], expected: &Value, allowance: fn(f64) -> f64, asset: &Path) {
+pub fn assert_near(found: &[f64], expected: &Value, allowance: fn(f64) -> f64, asset: &Path) {
     let expected = numbers(expected);
     assert_eq!(found.len(), expected.len(), "{asset:?}");
     let is_near =

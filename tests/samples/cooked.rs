@@ -1,6 +1,7 @@
 //! Cooked Unreal assets: an export, with its payloads wherever an engine may put them.
 
 use super::Bytes;
+use super::cooked_models::class_of;
 use super::packages::{COOKER_OFFSET, Form, MAGIC, Package};
 
 /// An asset's files by their extensions, the main one first.
@@ -73,7 +74,10 @@ pub fn cook(form: Form, class: &str, write: impl Fn(&mut Cooker)) -> Cooked {
     let cooker = if form.is_zen() {
         run(COOKER_OFFSET, 0)
     } else {
-        run(header_size, header_size + draft.position())
+        run(
+            header_size,
+            header_size + draft.position() + draft.package.inner_bytes().len() as u64,
+        )
     };
 
     let header = cooker.package.header(cooker.position());
@@ -81,7 +85,13 @@ pub fn cook(form: Form, class: &str, write: impl Fn(&mut Cooker)) -> Cooked {
     let mut files = if form.is_zen() {
         vec![("uasset", [header, cooker.export].concat())]
     } else {
-        let uexp = [cooker.export, at_end, MAGIC.to_le_bytes().into()].concat();
+        let uexp = [
+            cooker.export,
+            cooker.package.inner_bytes(),
+            at_end,
+            MAGIC.to_le_bytes().into(),
+        ]
+        .concat();
         vec![("uasset", header), ("uexp", uexp)]
     };
     files.extend([("ubulk", ubulk), ("uptnl", uptnl), ("m.ubulk", mapped)]);
@@ -113,6 +123,20 @@ impl Cooker {
     pub fn name(&mut self, text: &str) {
         let name = self.package.name(text);
         self.export.extend(name);
+    }
+
+    pub fn rename(&mut self, path: &str) {
+        self.package.rename(path);
+    }
+
+    /// Imports the main object of the package `path`, and gives the number that refers to it.
+    pub fn import(&mut self, class: &str, path: &str) -> u32 {
+        self.package.import(class, path)
+    }
+
+    /// Adds an export inside the main one, and gives the number that refers to it.
+    pub fn inner_export(&mut self, class: &str, name: &str, bytes: Vec<u8>) -> u32 {
+        self.package.add_inner(class, name, bytes)
     }
 
     pub fn overwrite(&mut self, position: u64, bytes: &[u8]) {
@@ -173,6 +197,11 @@ pub struct MeshSample {
     pub section_size: usize,
     pub gap: usize,
     pub indices: Vec<u32>,
+    /// Where the buffers of a finer level are, if there is one. Its square lies higher.
+    pub finer_level: Option<Place>,
+    /// The package of the material in slot 5. Without one, the mesh has no slots.
+    pub material: Option<&'static str>,
+    pub has_overlays: bool,
 }
 
 impl Default for MeshSample {
@@ -185,6 +214,9 @@ impl Default for MeshSample {
             section_size: 36,
             gap: 14,
             indices: vec![0, 1, 2, 2, 1, 3],
+            finer_level: None,
+            material: None,
+            has_overlays: false,
         }
     }
 }
@@ -192,29 +224,55 @@ impl Default for MeshSample {
 impl MeshSample {
     pub fn cook(&self, form: Form) -> Cooked {
         cook(form, "StaticMesh", |out| {
-            out.put(Bytes::default().u32s(&[1]).zeros(2).u32s(&[3]));
-            for (material, first_index, triangles) in [(5, 0, 1), (7, 0, 0), (2, 3, 1)] {
-                out.u32s(&[material, first_index, triangles, 0, 3, 1]);
-                out.zeros(self.section_size - 24);
+            out.u32s(&[1 + u32::from(self.finer_level.is_some())]);
+            if let Some(place) = self.finer_level {
+                out.put(self.sections());
+                out.bulk(place, &self.buffers(75.0).0);
+                out.u32s(&[0, 0, self.uv_sets, 4, 0, 0, 12, 4]);
+                out.zeros(60);
             }
-            out.zeros(self.gap);
-            out.u32s(&[12, 4, 12, 4]);
-            for [x, y] in [[0.0, 0.0], [0.0, 200.0], [100.0, 0.0], [100.0, 200.0]] {
-                out.put(Bytes::default().f32s(&[x, y, 50.0]));
+            out.put(self.sections().raw(self.buffers(50.0).0).zeros(9));
+            let Some(path) = self.material else { return };
+            out.u32s(&[0, 6]);
+            for slot in 0..6 {
+                let material = if slot == 5 {
+                    out.import(class_of(path), path)
+                } else {
+                    0
+                };
+                out.u32s(&[material]);
+                out.name(&format!("Slot{slot}"));
+                out.put(Bytes::default().u32s(&[1, 0]).f32s(&[7.5; 4]));
+                out.zeros(if self.has_overlays { 4 } else { 0 });
             }
-            out.put(self.vertices());
-            out.zeros(2);
-            if self.is_wide {
-                out.u32s(&[4, 4, 4, 4, 9, 9, 9, 9]);
-                out.u32s(&[1, 1, 4 * self.indices.len() as u32]);
-                out.u32s(&self.indices);
-            } else {
-                out.u32s(&[0, 0, 0, 1, 2 * self.indices.len() as u32]);
-                let indices = Vec::from_iter(self.indices.iter().map(|&index| index as u16));
-                out.put(Bytes::default().u16s(&indices));
-            }
-            out.zeros(9);
         })
+    }
+
+    /// All of a level before its buffers, whose two bytes of flags are part of the gap.
+    fn sections(&self) -> Bytes {
+        let mut bytes = Bytes::default().zeros(2).u32s(&[3]);
+        for (material, first_index, triangles) in [(5, 0, 1), (7, 0, 0), (2, 3, 1)] {
+            bytes = bytes
+                .u32s(&[material, first_index, triangles, 0, 3, 1])
+                .zeros(self.section_size - 24);
+        }
+        bytes.zeros(self.gap - 2)
+    }
+
+    fn buffers(&self, height: f32) -> Bytes {
+        let mut bytes = Bytes::default().zeros(2).u32s(&[12, 4, 12, 4]);
+        for [x, y] in [[0.0, 0.0], [0.0, 200.0], [100.0, 0.0], [100.0, 200.0]] {
+            bytes = bytes.f32s(&[x, y, height]);
+        }
+        bytes = bytes.raw(self.vertices().0).zeros(2);
+        let count = self.indices.len() as u32;
+        if self.is_wide {
+            return bytes
+                .u32s(&[4, 4, 4, 4, 9, 9, 9, 9, 1, 1, 4 * count])
+                .u32s(&self.indices);
+        }
+        let indices = Vec::from_iter(self.indices.iter().map(|&index| index as u16));
+        bytes.u32s(&[0, 0, 0, 1, 2 * count]).u16s(&indices)
     }
 
     /// Every normal points up. The older, interleaved form stores them with a bias.

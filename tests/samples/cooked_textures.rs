@@ -80,13 +80,15 @@ impl TextureSample {
     }
 
     pub fn cook(&self, form: Form) -> Cooked {
-        cook(form, self.class, |out| {
-            self.platform_data(out, |out| {
-                if out.form == Form::Ue427 || is_ue5(out.form) {
-                    out.u32s(&[0]);
-                }
-            });
-        })
+        cook(form, self.class, |out| self.write(out))
+    }
+
+    pub fn write(&self, out: &mut Cooker) {
+        self.platform_data(out, |out| {
+            if out.form == Form::Ue427 || is_ue5(out.form) {
+                out.u32s(&[0]);
+            }
+        });
     }
 
     /// `virtual_part` writes what follows the mips.

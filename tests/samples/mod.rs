@@ -6,6 +6,7 @@
 
 pub mod assets;
 pub mod cooked;
+pub mod cooked_models;
 pub mod cooked_sounds;
 pub mod cooked_textures;
 pub mod iostore;

@@ -6,6 +6,7 @@ from ..run import Run
 from .checks import checked_deflated, checked_stored, stream
 from .files import cold, deflated, extract, idle, iostore, pack, stored, zips
 from .large import large, large_decoded, large_zip
+from .models import large_meshes, many_meshes
 from .remote import dependencies, http
 from .tables import conflicts, many, many_chunks
 from .textures import browsing, many_textures, png
@@ -18,6 +19,7 @@ GROUPS: dict[str, Callable[[Run], None]] = {
         [large, large_decoded, large_zip],
         [many, many_chunks, conflicts],
         [many_textures, png, browsing],
+        [many_meshes, large_meshes],
         [http, dependencies],
     ]
     for group in topic

@@ -1,6 +1,7 @@
 """Cooked Unreal packages without versions, as engine 4.27 writes them into paks."""
 
 import struct
+from posixpath import basename
 from typing import NamedTuple
 
 from .content import fstring
@@ -18,16 +19,20 @@ def fname(text: str, names: list[str] = NAMES) -> bytes:
     return struct.pack("<ii", names.index(text), 0)
 
 
-def header(class_name: str, export_size: int, dependencies: list[str]) -> bytes:
-    """The .uasset of a package with one export."""
+def header(class_name: str, export_size: int, dependencies: list[str], imported_class: str = "") -> bytes:
+    """The .uasset of a package with one export. With `imported_class`, it imports each dependency's export too."""
     names = [*NAMES, class_name, *dependencies]
+    if imported_class:
+        names += [imported_class, *map(basename, dependencies)]
 
     def imported(kind: str, outer: int, name: str) -> bytes:
-        return fname("/Script/CoreUObject") + fname(kind) + struct.pack("<i", outer) + fname(name, names)
+        return fname("/Script/CoreUObject") + fname(kind, names) + struct.pack("<i", outer) + fname(name, names)
 
     name_table = b"".join(fstring(name) + bytes(4) for name in names)
     imports = [imported("Package", 0, "/Script/Engine"), imported("Class", -1, class_name)]
     imports += [imported("Package", 0, name) for name in dependencies]
+    if imported_class:
+        imports += [imported(imported_class, -3 - at, basename(name)) for at, name in enumerate(dependencies)]
     import_offset = SUMMARY_SIZE + len(name_table)
     export_offset = import_offset + IMPORT_SIZE * len(imports)
     depends_offset = export_offset + EXPORT_SIZE

@@ -56,6 +56,7 @@ impl Converter for Models {
                     // The mirrored half of a model faces inwards.
                     is_two_sided: true,
                     image: images.embed(files, texture)?,
+                    normal_image: None,
                 });
             }
             meshes.push(part.into_mesh(material));

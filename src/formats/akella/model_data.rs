@@ -39,10 +39,10 @@ impl Part {
         Mesh {
             name: self.name,
             positions: self.positions,
-            normals: None,
             uv_sets: vec![self.uvs],
             primitives: vec![Primitive { indices, material }],
             transform: self.key,
+            ..Mesh::default()
         }
     }
 }

@@ -6,6 +6,8 @@
 
 mod document;
 mod model;
+mod morph;
+mod skin;
 
 use std::collections::BTreeMap;
 
@@ -19,6 +21,8 @@ use gltf_json::{self as json, Accessor, Index, Node};
 
 use self::document::{Document, set_bounds};
 pub use self::model::{Alpha, ImageFile, Material, Mesh, Primitive, Transform, vertex};
+pub use self::morph::{MorphTarget, Move};
+pub use self::skin::{Bone, Influence, Influences, Skin};
 use crate::base::error::{Result, error, fail};
 use crate::base::limits;
 
@@ -44,7 +48,7 @@ pub fn head(meshes: &[Mesh], materials: &[Material], images: &[ImageFile]) -> Re
     let mut roots = Vec::new();
     for mesh in meshes {
         mesh.check(materials.len())?;
-        roots.push(add_mesh(&mut document, mesh));
+        roots.extend(add_mesh(&mut document, mesh)?);
     }
     let mut binary_len = document.geometry.len() as u64;
     for image in images {
@@ -96,8 +100,12 @@ fn frame(mut json: Vec<u8>, mut geometry: Vec<u8>, binary_len: u64) -> Result<Ve
     Ok(geometry)
 }
 
-fn add_mesh(document: &mut Document, mesh: &Mesh) -> Index<Node> {
+/// Gives the nodes that belong at the top of the scene: that of the mesh, and its root bone.
+fn add_mesh(document: &mut Document, mesh: &Mesh) -> Result<Vec<Index<Node>>> {
     let attributes = add_vertices(document, mesh);
+    let add_target = |target: &MorphTarget| target.add_to(document, mesh.positions.len());
+    let targets = Vec::from_iter(mesh.morph_targets.iter().map(add_target));
+    let targets = (!targets.is_empty()).then_some(targets);
     let mut primitives = Vec::new();
     for Primitive { indices, material } in &mesh.primitives {
         primitives.push(json::mesh::Primitive {
@@ -105,7 +113,7 @@ fn add_mesh(document: &mut Document, mesh: &Mesh) -> Index<Node> {
             indices: indices.as_ref().map(|all| document.add_indices(all)),
             material: Some(Index::new(*material as u32)),
             mode: Valid(Mode::Triangles),
-            targets: None,
+            targets: targets.clone(),
             extensions: None,
             extras: None,
         });
@@ -115,15 +123,28 @@ fn add_mesh(document: &mut Document, mesh: &Mesh) -> Index<Node> {
         weights: None,
         name: None,
         extensions: None,
-        extras: None,
+        extras: target_names(&mesh.morph_targets),
     });
-    document.root.push(Node {
+    let skin = mesh.skin.as_ref().map(|skin| skin.add_to(document));
+    let (skin, root_bone) = skin.transpose()?.unzip();
+    let node = document.root.push(Node {
         name: Some(mesh.name.clone()),
         mesh: Some(number),
+        skin,
         translation: mesh.transform.map(|it| it.translation),
         rotation: mesh.transform.map(|it| UnitQuaternion(it.rotation)),
         ..Node::default()
-    })
+    });
+    Ok(root_bone.into_iter().chain([node]).collect())
+}
+
+/// glTF has no field for the names of morph targets. Editors look for them among the extras.
+fn target_names(targets: &[MorphTarget]) -> json::Extras {
+    if targets.is_empty() {
+        return None;
+    }
+    let names = Vec::from_iter(targets.iter().map(|target| &target.name));
+    serde_json::value::to_raw_value(&serde_json::json!({ "targetNames": names })).ok()
 }
 
 fn add_vertices(document: &mut Document, mesh: &Mesh) -> Attributes {
@@ -135,15 +156,28 @@ fn add_vertices(document: &mut Document, mesh: &Mesh) -> Attributes {
             document.store_attribute(Type::Vec3, normals.iter().copied().map(unit_vector));
         accessors.push((Semantic::Normals, normals));
     }
+    if let Some(tangents) = &mesh.tangents {
+        let tangents = tangents.iter().map(|&[x, y, z, side]| {
+            let [x, y, z] = unit_vector([x, y, z]);
+            [x, y, z, side]
+        });
+        accessors.push((
+            Semantic::Tangents,
+            document.store_attribute(Type::Vec4, tangents),
+        ));
+    }
     for (number, set) in (0..).zip(&mesh.uv_sets) {
         let uvs = document.store_attribute(Type::Vec2, set.iter().copied());
         accessors.push((Semantic::TexCoords(number), uvs));
+    }
+    if let Some(skin) = &mesh.skin {
+        accessors.extend(skin.influences.store(document));
     }
     let add = |(semantic, accessor)| (Valid(semantic), document.root.push(accessor));
     accessors.into_iter().map(add).collect()
 }
 
-/// glTF demands normals of length 1, so one without a direction points up.
+/// glTF demands normals and tangents of length 1, so one without a direction points up.
 fn unit_vector(vector: [f32; 3]) -> [f32; 3] {
     let square: f32 = vector.iter().map(|part| part * part).sum();
     if !square.is_normal() {
@@ -193,6 +227,15 @@ fn material_json(material: &Material) -> json::Material {
             Alpha::Blend => AlphaMode::Blend,
         });
     }
+    json.normal_texture = material
+        .normal_image
+        .map(|image| json::material::NormalTexture {
+            index: Index::new(image as u32),
+            scale: 1.0,
+            tex_coord: 0,
+            extensions: None,
+            extras: None,
+        });
     json
 }
 

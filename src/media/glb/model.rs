@@ -1,6 +1,13 @@
 //! What a model is made of, and the checks that it must pass for an editor to load it.
 
+use super::morph::MorphTarget;
+use super::skin::Skin;
 use crate::base::error::{Result, fail};
+
+/// The most times that the primitives of a mesh may name a morph target.
+const MAX_TARGET_ENTRIES: usize = 1 << 20;
+/// A target's own JSON is as long as this many of those entries.
+const TARGET_WEIGHT: usize = 32;
 
 /// One object in an editor. Y is up, and front faces run counter-clockwise.
 #[derive(Default)]
@@ -9,10 +16,14 @@ pub struct Mesh {
     pub positions: Vec<[f32; 3]>,
     /// A normal for each position. They need not have length 1.
     pub normals: Option<Vec<[f32; 3]>>,
+    /// A tangent for each position, and 1 or -1 for the side of its bitangent.
+    pub tangents: Option<Vec<[f32; 4]>>,
     /// Each set has a pair for each position.
     pub uv_sets: Vec<Vec<[f32; 2]>>,
     pub primitives: Vec<Primitive>,
     pub transform: Option<Transform>,
+    pub skin: Option<Skin>,
+    pub morph_targets: Vec<MorphTarget>,
 }
 
 /// The triangles of a mesh that have one material.
@@ -35,6 +46,8 @@ pub struct Material {
     pub is_two_sided: bool,
     /// The number of the colour's image, and how its alpha counts. A plain material has none.
     pub image: Option<(usize, Alpha)>,
+    /// The number of the normal map's image.
+    pub normal_image: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,6 +78,12 @@ impl Mesh {
             && self.transform.is_none_or(Transform::is_finite);
         if !has_finite_numbers {
             fail!(Damaged, "the model has a number that is not finite");
+        }
+        // Every primitive lists every target in the JSON.
+        if self.primitives.len() + TARGET_WEIGHT
+            > MAX_TARGET_ENTRIES / self.morph_targets.len().max(1)
+        {
+            fail!(Unsupported, "the model has too many morph targets");
         }
         for primitive in &self.primitives {
             let corners = primitive.indices.as_ref().map_or(vertex_count, Vec::len);

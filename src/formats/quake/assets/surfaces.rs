@@ -152,6 +152,7 @@ impl Surfaces {
                 // One-sided faces let an editor look into a map from outside.
                 is_two_sided: false,
                 image,
+                normal_image: None,
             });
             let indices = None;
             meshes.push(Mesh {

@@ -24,12 +24,13 @@ pub enum Class {
     VolumeTexture,
     Sound,
     StaticMesh,
+    SkeletalMesh,
     FontFace,
     StringTable,
 }
 
 /// The engine's classes that have a view.
-const CLASSES: [(&str, Class); 11] = [
+const CLASSES: [(&str, Class); 12] = [
     ("Texture2D", Class::Texture),
     ("TextureCube", Class::Texture),
     ("Texture2DArray", Class::Texture),
@@ -39,6 +40,7 @@ const CLASSES: [(&str, Class); 11] = [
     ("VolumeTexture", Class::VolumeTexture),
     ("SoundWave", Class::Sound),
     ("StaticMesh", Class::StaticMesh),
+    ("SkeletalMesh", Class::SkeletalMesh),
     ("FontFace", Class::FontFace),
     ("StringTable", Class::StringTable),
 ];
@@ -116,6 +118,21 @@ impl<'a> Asset<'a> {
         let look_up = || parts::companion(self.files.tree(), self.package, &part.extension());
         let mut known = self.bulk_files.borrow_mut();
         *known.entry(part).or_insert_with(look_up)
+    }
+
+    /// Reads a range of any of the package's files, unless it is among the bytes at hand.
+    pub fn read(&self, range: FileRange) -> Result<Bytes> {
+        match range.offset.checked_sub(self.export.offset) {
+            Some(start)
+                if range.file == self.export.file
+                    && start + range.size <= self.first_bytes.len() as u64 =>
+            {
+                Ok(self
+                    .first_bytes
+                    .slice(start as usize..(start + range.size) as usize))
+            }
+            _ => range.read(self.files),
+        }
     }
 
     fn read_first_bytes(&self, start_of_package: &Bytes) -> Result<Bytes> {

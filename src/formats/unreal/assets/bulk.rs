@@ -90,6 +90,19 @@ impl Bulk {
         }
     }
 
+    /// Starts to read the fields in the payload, which must be there.
+    pub fn open<'a>(&self, asset: &'a Asset<'a>) -> Result<Reader<'a>> {
+        match self.locate(asset)? {
+            Some(payload) => Ok(Reader::of_range(asset, payload)),
+            None if self.is_absent() => fail!(Unsupported, "the cooker left out its bulk data"),
+            None => fail!(
+                Unsupported,
+                "its .{} is in none of the archives",
+                self.extension()
+            ),
+        }
+    }
+
     /// The extension of the bulk file, without its first dot.
     pub fn extension(&self) -> String {
         let extension = self.record.file().map(Part::extension).unwrap_or_default();

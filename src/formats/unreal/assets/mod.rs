@@ -20,7 +20,11 @@ use crate::formats::converter::{Converter, Edit, Plan, TakenBack};
 use crate::tree::Id;
 
 pub fn converters() -> Vec<Box<dyn Converter>> {
-    vec![Box::new(Packages), Box::new(Fonts), Box::new(Translations)]
+    vec![
+        Box::new(Packages::default()),
+        Box::new(Fonts),
+        Box::new(Translations),
+    ]
 }
 
 type Suffixes = &'static [&'static str];
@@ -32,7 +36,10 @@ fn if_named(name: &str, extension: &str, suffixes: Suffixes) -> Suffixes {
     }
 }
 
-struct Packages;
+#[derive(Default)]
+struct Packages {
+    materials: mesh::Library,
+}
 
 impl Converter for Packages {
     fn suffixes(&self, name: &str) -> Suffixes {
@@ -50,7 +57,8 @@ impl Converter for Packages {
         match asset.class {
             Class::Texture | Class::VolumeTexture => texture::plan(&asset).map(Plan::editable),
             Class::Sound => sound::plan(&asset),
-            Class::StaticMesh => mesh::plan(&asset),
+            Class::StaticMesh => mesh::plan_static(&asset, &self.materials),
+            Class::SkeletalMesh => mesh::plan_skeletal(&asset, &self.materials),
             Class::FontFace => font::plan_face(&asset),
             Class::StringTable => text::plan_string_table(&asset),
         }

@@ -12,6 +12,7 @@ use super::asset::Asset;
 use crate::base::cursor::Cursor;
 use crate::base::error::{Kind, Result, error, fail};
 use crate::base::limits;
+use crate::formats::FileRange;
 use crate::formats::unreal::package::names::Name;
 use crate::formats::unreal::text::ReadFString;
 
@@ -22,13 +23,17 @@ const WINDOW: u64 = 4 << 10;
 const MAX_PASSES: u64 = 8;
 const SPARE_BYTES: u64 = 1 << 20;
 
+/// Many structures begin with two bytes of strip flags, which say what the cooker left out.
+pub const FLAGS_BYTES: u64 = 2;
 /// The strip flag of an asset whose pixels, samples or vertices were left out.
-const STRIPPED_FOR_SERVER: u8 = 0x2;
-const COOKED_FOR_SERVER: &str = "it was cooked for a server, which has nothing to show or play";
+pub const STRIPPED_FOR_SERVER: u8 = 0x2;
+pub const COOKED_FOR_SERVER: &str = "it was cooked for a server, which has nothing to show or play";
 
 pub struct Reader<'a> {
     pub asset: &'a Asset<'a>,
-    /// The place of the next field, counted from the export's start.
+    /// The export, or a payload of it.
+    range: FileRange,
+    /// The place of the next field, counted from the range's start.
     position: u64,
     /// The bytes that were read last. Most fields are found in them, and cost no read.
     window: Bytes,
@@ -39,11 +44,19 @@ pub struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(asset: &'a Asset<'a>) -> Self {
-        let passes = asset.export.size.saturating_mul(MAX_PASSES);
+        Self {
+            window: asset.first_bytes.clone(),
+            ..Self::of_range(asset, asset.export)
+        }
+    }
+
+    pub fn of_range(asset: &'a Asset<'a>, range: FileRange) -> Self {
+        let passes = range.size.saturating_mul(MAX_PASSES);
         Self {
             asset,
+            range,
             position: 0,
-            window: asset.first_bytes.clone(),
+            window: Bytes::new(),
             window_start: 0,
             allowance: passes.saturating_add(SPARE_BYTES),
         }
@@ -54,17 +67,47 @@ impl<'a> Reader<'a> {
     }
 
     pub fn remaining(&self) -> u64 {
-        self.asset.export.size - self.position
+        self.range.size - self.position
     }
 
     pub fn seek(&mut self, position: u64) -> Result<()> {
-        self.asset.export.part(position, 0)?;
+        self.range.part(position, 0)?;
         self.position = position;
         Ok(())
     }
 
     pub fn skip(&mut self, len: u64) -> Result<()> {
         self.seek(self.position.saturating_add(len))
+    }
+
+    pub fn skip_flags(&mut self) -> Result<()> {
+        self.skip(FLAGS_BYTES)
+    }
+
+    /// Gives the place of the next `len` bytes, without reading them.
+    pub fn step_over(&mut self, len: u64) -> Result<FileRange> {
+        let place = self.range.part(self.position, len)?;
+        self.position += len;
+        Ok(place)
+    }
+
+    /// Steps over an array, which is a count and that many items.
+    pub fn array(&mut self, item_size: u64) -> Result<FileRange> {
+        let count = self.count()?;
+        self.step_over(count.saturating_mul(item_size))
+    }
+
+    /// Steps over a block, which is an array that first states the size of an item.
+    pub fn block(&mut self, item_size: u64) -> Result<FileRange> {
+        self.expect(item_size, "the size of a buffer's items")?;
+        self.array(item_size)
+    }
+
+    /// Steps over a block that must have `count` items.
+    pub fn block_of(&mut self, item_size: u64, count: u64) -> Result<FileRange> {
+        self.expect(item_size, "the size of a buffer's items")?;
+        self.expect(count, "the number of a buffer's items")?;
+        self.step_over(count.saturating_mul(item_size))
     }
 
     pub fn take(&mut self, len: u64) -> Result<Bytes> {
@@ -82,10 +125,9 @@ impl<'a> Reader<'a> {
         self.spend(len)?;
         let window_end = self.window_start + self.window.len() as u64;
         if start < self.window_start || self.position > window_end {
-            let export = self.asset.export;
-            let size = len.max(WINDOW).min(export.size - start);
+            let size = len.max(WINDOW).min(self.range.size - start);
             self.spend(size - len)?;
-            self.window = export.part(start, size)?.read(self.asset.files)?;
+            self.window = self.range.part(start, size)?.read(self.asset.files)?;
             self.window_start = start;
         }
         let from = (start - self.window_start) as usize;
@@ -100,7 +142,11 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn parse<T>(&mut self, len: u64, parse: impl FnOnce(&mut Cursor) -> Result<T>) -> Result<T> {
+    pub fn parse<T>(
+        &mut self,
+        len: u64,
+        parse: impl FnOnce(&mut Cursor) -> Result<T>,
+    ) -> Result<T> {
         let place = self.advance(len)?;
         parse(&mut Cursor::new(&self.window[place], "the asset"))
     }
@@ -188,8 +234,7 @@ impl<'a> Reader<'a> {
 
     /// Explains why an asset has no data, which is `otherwise` unless it was cooked for a server.
     ///
-    /// The engine's own fields begin with four zeros and then the strip flags, which say what the
-    /// cooker left out.
+    /// The engine's own fields begin with four zeros and then the strip flags.
     pub fn why_empty(&mut self, otherwise: &'static str) -> Result<&'static str> {
         let is_anchor =
             |bytes: &[u8; 8]| matches!(bytes, [0, 0, 0, 0, 1 | 3 | 5 | 7, 0, 1 | 3 | 5 | 7, 0]);
@@ -209,7 +254,7 @@ impl<'a> Reader<'a> {
     pub fn search<const N: usize, T>(
         &mut self,
         is_anchor: impl Fn(&[u8; N]) -> bool,
-        parse: impl Fn(&mut Self) -> Result<T>,
+        mut parse: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<Option<T>> {
         let mut first_failure = None;
         let mut from = 0;

@@ -23,8 +23,12 @@ pub struct Watched {
 
 impl Watched {
     pub fn new(sample: &Cooked) -> Self {
-        let named = sample.named("Asset");
-        let files = MemoryFiles::new(&named);
+        Self::of_files(&sample.named("Asset"))
+    }
+
+    /// The first file is the one to convert.
+    pub fn of_files(named: &[(String, Vec<u8>)]) -> Self {
+        let files = MemoryFiles::new(named);
         Self {
             main_file: files.id(&named[0].0),
             files,
@@ -47,9 +51,13 @@ impl Watched {
     }
 
     pub fn bytes_read(&self, extension: &str) -> u64 {
-        let file = self.files.id(&format!("Asset.{extension}"));
+        let has_extension = |file| self.tree().name(file).ends_with(extension);
         let reads = self.reads.lock().unwrap();
-        reads.iter().filter(|it| it.0 == file).map(|it| it.1).sum()
+        reads
+            .iter()
+            .filter(|it| has_extension(it.0))
+            .map(|it| it.1)
+            .sum()
     }
 }
 

@@ -193,8 +193,18 @@ impl Links<'_> {
         let mut owners = HashMap::new();
         for (index, package) in imported.iter().enumerate() {
             let mut hashes = Vec::new();
-            if let Some(file) = self.file_of(package)? {
-                hashes = self.hashes_in_ue4(file, &*self.linker.package(self.files, file)?);
+            let read = |file| {
+                self.linker
+                    .package(self.files, file)
+                    .map(|header| (file, header))
+            };
+            let header = match self.file_of(package)?.map(read) {
+                // A damaged package must not hide the objects of the others.
+                Some(Err(fault)) if fault.is_permanent() => None,
+                outcome => outcome.transpose()?,
+            };
+            if let Some((file, header)) = header {
+                hashes = self.hashes_in_ue4(file, &header);
             } else if let Some(name) = &package.name {
                 hashes.extend(main_objects(name).map(|path| Some(path_hash(&path.to_string()))));
             }

@@ -1,167 +1,90 @@
-//! Static meshes as GLB: the finest level of detail in the export, with plain materials.
+//! Static and skeletal meshes as GLB: the finest level of detail, with its materials' textures.
+//!
+//! A mesh is converted in two steps. The first walks through its fields and only notes where the
+//! large buffers are, which tells how much memory to reserve. The second reads and checks them.
 
-mod buffers;
-mod sections;
+mod axes;
+mod geometry;
+mod materials;
+mod skeletal;
+mod slots;
+mod static_level;
+#[cfg(test)]
+mod tests;
+mod vertices;
 
-use std::collections::BTreeSet;
-
-use self::buffers::Buffers;
+use self::geometry::Geometry;
+pub use self::materials::Library;
+use self::materials::Materials;
+use self::skeletal::{level, morphs, skeleton};
 use super::asset::Asset;
 use super::reader::Reader;
-use crate::base::error::{Result, fail};
-use crate::base::{limits, memory};
+use crate::base::error::Result;
+use crate::base::memory;
 use crate::formats::converter::Plan;
 use crate::formats::view;
-use crate::media::{Material, Mesh, Primitive};
+use crate::media::Mesh;
+use crate::media::glb::Skin;
 
-const CENTIMETRES_IN_METRE: f32 = 100.0;
-/// The buffers are held as stored, as floats, and as a GLB.
-const GROWTH: u64 = 6;
+/// The buffers are held as stored, as floats and as a GLB, which takes this many times their size.
+const GROWTH: u64 = 7;
 
-pub fn plan(asset: &Asset) -> Result<Plan> {
-    let _room = memory::reserve(GROWTH * asset.export.size.min(limits::ASSET_BYTES));
+pub fn plan_static(asset: &Asset, library: &Library) -> Result<Plan> {
+    let mut notes = Vec::new();
+    let geometry = static_level::find(asset, &mut notes)?;
+    let slots = slots::of_static_mesh(asset)?;
+    let materials = library.materials(asset, &slots, &geometry.used_slots(), &mut notes)?;
+
+    let _room = memory::reserve(GROWTH * geometry.stored_size());
+    let mesh = decode(asset, &geometry, &materials)?;
+    into_plan(mesh, materials, notes)
+}
+
+pub fn plan_skeletal(asset: &Asset, library: &Library) -> Result<Plan> {
+    let mut notes = Vec::new();
     let mut reader = Reader::new(asset);
-    let Some(buffers) = reader.search(buffers::is_anchor, Buffers::read)? else {
-        let reason = reader.why_empty("it is streamed, or is Nanite's alone")?;
-        fail!(
-            Unsupported,
-            "the mesh has no vertices in its export: {reason}"
-        );
-    };
-    let sections = sections::read(&mut reader, &buffers)?;
+    let skeleton = skeleton::find(&mut reader)?;
+    let level = level::locate(&mut reader)?;
+    let geometry = &level.geometry;
+    let slots = slots::of_skeletal_mesh(asset, skeleton.start)?;
+    let materials = library.materials(asset, &slots, &geometry.used_slots(), &mut notes)?;
+    let targets = morphs::exports(asset);
 
-    let slots: BTreeSet<u32> = sections.iter().map(|section| section.material).collect();
-    let materials = slots.iter().map(|slot| Material {
-        name: format!("Material {slot}"),
-        ..Material::default()
-    });
-    let primitives = sections.into_iter().map(|section| Primitive {
-        material: slots.range(..section.material).count(),
-        indices: Some(buffers.indices[section.indices].to_vec()),
-    });
-    let in_metres = |position| y_up(position).map(|length| length / CENTIMETRES_IN_METRE);
-    let mesh = Mesh {
+    let stored_size = geometry.stored_size()
+        + level.weights.stored_size()
+        + morphs::stored_size(asset, &level, &targets);
+    let _room = memory::reserve(GROWTH * stored_size);
+    let mut mesh = decode(asset, geometry, &materials)?;
+    let bones = skeleton.bones;
+    let influences =
+        level
+            .weights
+            .decode(asset, &geometry.sections, &level.bone_maps, bones.len())?;
+    mesh.skin = Some(Skin { bones, influences });
+    match morphs::read(asset, &level, &targets) {
+        Ok(targets) => mesh.morph_targets = targets,
+        Err(error) if error.is_permanent() => {
+            notes.push(format!("the mesh's morph targets are left out: {error}"));
+        }
+        Err(error) => return Err(error),
+    }
+    into_plan(mesh, materials, notes)
+}
+
+fn decode(asset: &Asset, geometry: &Geometry, materials: &Materials) -> Result<Mesh> {
+    // Only a normal map has a use for tangents.
+    let wants_tangents = materials.list.iter().any(|it| it.normal_image.is_some());
+    Ok(Mesh {
         name: asset.stem().into(),
-        primitives: primitives.collect(),
-        positions: buffers.positions.into_iter().map(in_metres).collect(),
-        normals: Some(buffers.normals.into_iter().map(y_up).collect()),
-        uv_sets: buffers.uv_sets,
-        transform: None,
-    };
-    let glb = view::glb(
-        &[mesh],
-        &Vec::from_iter(materials),
-        Vec::<view::PngView>::new(),
-    )?;
-    Ok(Plan::single(".glb", glb))
+        primitives: geometry.primitives(asset, |slot| materials.numbers[&slot])?,
+        ..geometry.vertices.decode(asset, wants_tangents)?
+    })
 }
 
-/// The swap also changes the engine's left-handed axes, and so its winding, into glTF's.
-fn y_up([x, y, z]: [f32; 3]) -> [f32; 3] {
-    [x, z, y]
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::{Value, json};
-
-    use crate::formats::unreal::assets::testing::{refusal, view, withstands};
-    use crate::samples::Bytes;
-    use crate::samples::cooked::{Cooked, MeshSample, cook};
-    use crate::samples::packages::Form;
-    use crate::samples::pictures::Glb;
-
-    /// The numbers of one attribute of the first primitive.
-    fn attribute(glb: &Glb, name: &str) -> Vec<f32> {
-        glb.floats(&glb.json["meshes"][0]["primitives"][0]["attributes"][name])
-    }
-
-    fn samples() -> Vec<Cooked> {
-        let sample = |is_interleaved, is_wide, section_size, gap| MeshSample {
-            is_interleaved,
-            is_wide,
-            section_size,
-            gap,
-            ..MeshSample::default()
-        };
-        vec![
-            sample(true, false, 28, 4).cook(Form::Ue418),
-            sample(false, true, 36, 14).cook(Form::ZenA),
-            sample(true, true, 28, 4).cook(Form::Ue415),
-            sample(false, false, 28, 14).cook(Form::Ue427),
-            sample(false, false, 32, 14).cook(Form::Ue427),
-            sample(false, false, 40, 14).cook(Form::ZenB),
-            sample(false, true, 40, 18).cook(Form::Ue54),
-            sample(false, false, 40, 74).cook(Form::ZenD),
-        ]
-    }
-
-    #[test]
-    fn every_layout_gives_the_same_mesh_in_metres_with_y_up() {
-        for sample in samples() {
-            let bytes = view(&sample, ".glb");
-            let glb = Glb::parse(&bytes);
-            assert_eq!(attribute(&glb, "POSITION")[9..], [1.0, 0.5, 2.0]);
-            assert_eq!(attribute(&glb, "TEXCOORD_0")[6..], [0.75, 0.5]);
-            assert_eq!(attribute(&glb, "TEXCOORD_1")[6..], [0.75, 1.0]);
-            let normal = &attribute(&glb, "NORMAL")[9..];
-            assert!(normal[0].abs() < 0.01 && normal[1] > 0.99, "{normal:?}");
-            let document = &glb.json;
-            let primitives = document["meshes"][0]["primitives"].as_array().unwrap();
-            let materials = primitives.iter().map(|it| it["material"].clone());
-            assert_eq!(Value::from_iter(materials), json!([1, 0]));
-            assert_eq!(document["materials"][1]["name"], "Material 5");
-        }
-    }
-
-    #[test]
-    fn a_mesh_whose_parts_disagree_is_refused() {
-        let refusal_of = |indices: &[u32]| {
-            let sample = MeshSample {
-                indices: indices.into(),
-                ..MeshSample::default()
-            };
-            refusal(&sample.cook(Form::Ue427))
-        };
-        assert!(refusal_of(&[0, 1, 2, 2, 1, 4]).contains("do not fit its vertices"));
-        assert!(refusal_of(&[0, 1, 2, 2, 1]).contains("do not fit its vertices"));
-        assert!(refusal_of(&[0, 1, 2]).contains("no sections"));
-    }
-
-    #[test]
-    fn an_odd_number_of_uv_sets_may_have_a_vertex_more() {
-        for (uv_sets, spare_uvs) in [(1, 0), (1, 1), (3, 1)] {
-            let sample = MeshSample {
-                uv_sets,
-                spare_uvs,
-                ..MeshSample::default()
-            };
-            let bytes = view(&sample.cook(Form::ZenD), ".glb");
-            assert_eq!(
-                attribute(&Glb::parse(&bytes), "TEXCOORD_0")[6..],
-                [0.75, 0.5]
-            );
-        }
-        let even = MeshSample {
-            spare_uvs: 1,
-            ..MeshSample::default()
-        };
-        assert!(refusal(&even.cook(Form::ZenD)).contains("damaged"));
-    }
-
-    #[test]
-    fn only_a_mesh_that_was_not_cooked_for_a_server_is_blamed_on_nanite() {
-        let empty = |flags: u8| {
-            cook(Form::Ue54, "StaticMesh", |out| {
-                out.put(Bytes::default().raw([flags, 0]).u32s(&[1, 1, 2]))
-            })
-        };
-        assert!(refusal(&empty(3)).contains("for a server"));
-        assert!(refusal(&empty(1)).contains("Nanite"));
-    }
-
-    #[test]
-    fn mutations() {
-        withstands("unreal_mesh", &samples()[..2]);
-    }
+fn into_plan(mesh: Mesh, materials: Materials, notes: Vec<String>) -> Result<Plan> {
+    let glb = view::glb(&[mesh], &materials.list, materials.images)?;
+    Ok(Plan {
+        notes,
+        ..Plan::single(".glb", glb)
+    })
 }

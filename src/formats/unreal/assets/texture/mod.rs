@@ -11,6 +11,7 @@ mod tests;
 mod tiles;
 
 pub use self::mip_picture::MipPicture;
+pub use self::pixels::normal_z;
 use self::platform_data::PlatformData;
 pub use self::take_back::take_back;
 use super::asset::Asset;

@@ -207,7 +207,8 @@ fn with_ordered_colours(blocks: &[u8]) -> Vec<u8> {
     blocks
 }
 
-fn normal_z(red: u8, green: u8) -> u8 {
+/// The blue of a normal map, whose red and green are the x and y of a vector of length 1.
+pub fn normal_z(red: u8, green: u8) -> u8 {
     let x = f32::from(red) / 127.5 - 1.0;
     let y = f32::from(green) / 127.5 - 1.0;
     let z = (1.0 - x * x - y * y).max(0.0).sqrt();

@@ -12,6 +12,8 @@ use super::{output, remedy, try_all};
 use crate::archive::{Archive, Description};
 use crate::base::error::Kind;
 use crate::base::text::printable;
+use crate::formats::ReadOptions;
+use crate::formats::unreal::release::Release;
 use crate::volume::Volume;
 
 /// The detail that says more than the version number, such as 8a for 8.
@@ -39,6 +41,9 @@ struct Info<'a> {
     stored_size: Option<u64>,
     codecs: BTreeSet<&'a str>,
     encrypted: bool,
+    /// The releases of Unreal that may have made a container.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    engine: Option<String>,
     #[serde(skip)]
     description: &'a Description,
     #[serde(skip)]
@@ -53,12 +58,19 @@ impl Args {
         let volumes = Volume::open_each(self.archives.sources(&options)?, &options);
         try_all(volumes, |volume| {
             let archives = volume?.archives;
-            archives.iter().try_for_each(|archive| self.print(archive))
+            archives
+                .iter()
+                .try_for_each(|archive| self.print(archive, &options.read))
         })
     }
 
-    fn print(&self, archive: &Archive) -> Result<()> {
-        let info = Info::of(archive);
+    fn print(&self, archive: &Archive, options: &ReadOptions) -> Result<()> {
+        let mut info = Info::of(archive);
+        // The engine is told by some chunks, which may be encrypted or damaged.
+        match Release::of_archive(archive, options) {
+            Ok(release) => info.engine = release.map(|release| release.to_string()),
+            Err(fault) => log::info!("{}: its engine is unknown: {fault}", archive.name),
+        }
         let mut out = output::results();
         if self.json {
             output::write_json(&mut out, &info)?;
@@ -96,6 +108,7 @@ impl<'a> Info<'a> {
             stored_size: (!is_locked).then_some(stored_size),
             codecs: codecs.collect(),
             encrypted: is_locked || description.index_encrypted || has_encrypted_data,
+            engine: None,
             description,
             has_encrypted_data,
         }
@@ -116,6 +129,9 @@ impl<'a> Info<'a> {
             line("codecs", &codecs.join(", "))?;
         }
         line("encrypted", self.encrypted_parts())?;
+        if let Some(engine) = &self.engine {
+            line("engine", engine)?;
+        }
         for (label, value) in &self.description.details {
             if *label != VARIANT {
                 line(label, value)?;

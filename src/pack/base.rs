@@ -201,10 +201,6 @@ fn writer_for(base: &Volume) -> Result<&'static dyn Writer> {
     if let Some(writer) = writer_of(main) {
         return Ok(writer);
     }
-    // A related writer may know of a tool that does write it.
-    for writer in formats::writers() {
-        writer.check_replaceable(main)?;
-    }
     Err(Error::NoWriter {
         archive: main.name.clone(),
         format: main.contents.description.format,

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::base::Base;
 use super::report::{Report, Warning};
-use crate::base::error::Result;
 use crate::formats::converter::TakenBack;
 use crate::formats::packing::{Content, InputFile, InputFolder, Maker, join, name, parent};
 use crate::tree::{Id, ROOT, Tree};
@@ -124,22 +123,6 @@ impl<'a> Changes<'a> {
         ids
     }
 
-    /// Fails if the game would never let the archive override a file that it must hold.
-    pub fn check_replaceable(&self) -> Result<()> {
-        let touched = self.companions().into_iter().chain(self.deleted_files());
-        touched
-            .into_iter()
-            .try_for_each(|id| self.check_archive_of(id))
-    }
-
-    pub fn check_archive_of(&self, file: Id) -> Result<()> {
-        let checked = self
-            .base
-            .writer
-            .check_replaceable(self.base.volume.archive(file));
-        checked.map_err(|error| error.about(self.tree().path(file)))
-    }
-
     pub fn describe(&self, report: &mut Report) {
         report.changed = Vec::from_iter(self.replaced.keys().map(|&id| self.tree().path(id)));
         report.added = self.added.keys().cloned().collect();
@@ -168,10 +151,9 @@ impl<'a> Changes<'a> {
     }
 
     /// All of the base, with the changes applied.
-    pub fn into_whole(self) -> Result<InputFolder<'a>> {
+    pub fn into_whole(self) -> InputFolder<'a> {
         let tree = self.tree();
-        tree.files().try_for_each(|id| self.check_archive_of(id))?;
-        Ok(self.with_base_items(ROOT + 1..tree.len()))
+        self.with_base_items(ROOT + 1..tree.len())
     }
 
     /// The changed files of the base, and all that belong with a changed or a new one.

@@ -40,7 +40,7 @@ enum Likeness {
 /// Gives the changes to real files, and the views that have yet to be taken back.
 pub fn compare<'a>(
     base: &'a Base,
-    found: Found,
+    mut found: Found,
     record: &Record,
     report: &mut Report,
 ) -> Result<(Changes<'a>, Vec<SavedView>)> {
@@ -54,10 +54,14 @@ pub fn compare<'a>(
         }
     }
 
+    let mut unchanged = base.writer.restatements(&base.volume, &found.files)?;
+    unchanged.retain(|&(_, id)| base.maker(id) != Maker::Modder);
+    let restated: HashSet<&String> = unchanged.iter().map(|(path, _)| path).collect();
+    found.files.retain(|file| !restated.contains(&file.path));
+
     let compare = |file| counterpart(base, record, file);
     let counterparts = threads::try_map(&found.files, base.volume.parallelism(), compare)?;
     let mut views = Vec::new();
-    let mut unchanged = Vec::new();
     for (file, (item, likeness)) in found.files.into_iter().zip(counterparts) {
         let is_equal = likeness == Likeness::Equal;
         match item {

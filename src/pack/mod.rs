@@ -95,13 +95,12 @@ fn find_changes<'a>(
     take_back::take_back_all(&mut changes, edited_views, report)?;
     originals::check_for_updates(&changes, record, report)?;
     fit::check_for_misnamed_views(base, &changes, report)?;
-    changes.check_replaceable()?;
     changes.describe(report);
     Ok(changes)
 }
 
 fn whole_job<'a>(request: &'a Request, base: &'a Base, changes: Changes<'a>) -> Result<Job<'a>> {
-    base.job(request, changes.into_whole()?, Vec::new())
+    base.job(request, changes.into_whole(), Vec::new())
 }
 
 fn patch_job<'a>(

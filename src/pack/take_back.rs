@@ -86,7 +86,6 @@ fn no_such_view(changes: &Changes, path: &str) -> base::error::Error {
 
 /// Fails where the user has changed the original too, since it is unknown which change came last.
 fn converter_for(changes: &Changes, view: ViewId) -> Result<usize> {
-    changes.check_archive_of(view.original)?;
     for id in changes.belonging_with(&changes.tree().path(view.original)) {
         if changes.is_saved(id) || changes.deleted.contains(&id) {
             let other = changes.tree().path(id);

@@ -28,22 +28,26 @@ pub fn write(
 
     progress.start(job.top.size());
     let written = write_files(writer, job, &paths, request.overwrites, progress);
-    written.map_err(|source| Error::Writing {
+    let warnings = written.map_err(|source| Error::Writing {
         path: job.destination.to_owned(),
         source,
     })?;
     report.written = paths;
+    report
+        .warnings
+        .extend(warnings.into_iter().map(Warning::Writer));
     warn_about_archive(writer, job, report);
     Ok(())
 }
 
+/// Gives the warnings that the writer came upon.
 fn write_files(
     writer: &dyn Writer,
     job: &Job,
     paths: &[PathBuf],
     overwrites: bool,
     progress: &dyn Progress,
-) -> base::error::Result<()> {
+) -> base::error::Result<Vec<String>> {
     // An archive that is replaced keeps its mode, and the links that lead to it.
     let real_paths: Vec<PathBuf> = paths.iter().map(|path| places::resolve(path)).collect();
     let mut places: Vec<(File, _)> = Vec::new();
@@ -66,10 +70,16 @@ fn write_files(
         companions.push(Output::new(&draft.file, &on_progress));
     }
     let main = companions.remove(0);
-    let mut outputs = Outputs { main, companions };
+    let mut outputs = Outputs {
+        main,
+        companions,
+        warnings: Vec::new(),
+    };
     writer.write(job, &mut outputs)?;
+    let warnings = std::mem::take(&mut outputs.warnings);
     outputs.finish()?;
-    Ok(draft::publish_together(drafts, overwrites)?)
+    draft::publish_together(drafts, overwrites)?;
+    Ok(warnings)
 }
 
 fn warn_about_archive(writer: &dyn Writer, job: &Job, report: &mut Report) {

@@ -153,7 +153,8 @@ pub fn iostore(bytes: &[u8]) -> bool {
 }
 
 pub fn container_header(bytes: &[u8]) -> bool {
-    unreal::iostore::container_header::ContainerHeader::parse(bytes).is_ok()
+    let header = unreal::iostore::container_header::ContainerHeader::parse(bytes);
+    header.is_ok_and(|it| it.packages.ids().all(|id| it.packages.entry(id).is_ok()))
 }
 
 pub fn actors(bytes: &[u8]) -> bool {
@@ -174,6 +175,39 @@ pub fn uasset(bytes: &[u8]) -> bool {
 pub fn package_edit(bytes: &[u8]) -> bool {
     let files = MemoryFiles::new(&[("Game/Content/A.uasset", bytes)]);
     unreal::edit::exercise(&files, files.id("Game/Content/A.uasset")).is_ok()
+}
+
+/// Takes a package of either form with its exports in the same file, and converts it both ways.
+pub fn old_form(bytes: &[u8]) -> bool {
+    use unreal::convert::{NewTables, Original, to_legacy, with_kept_tables};
+    use unreal::package::{Engine, Whole};
+    let files = MemoryFiles::new(&[("A.uasset", bytes)]);
+    let file = files.id("A.uasset");
+    let convert = || -> Result<()> {
+        let mut legacy = Whole::read(&files, file)?;
+        let mut original = None;
+        if legacy.header.is_zen() {
+            let (zen, linker) = (legacy, unreal::linker::Linker::default());
+            let links = linker.links(&files, file, &zen.header);
+            legacy = to_legacy(&links, &zen, Engine(5, 4).versions())?.whole;
+            legacy.lay_out()?;
+            let legacy = legacy.clone();
+            with_kept_tables(
+                original.insert(Original {
+                    zen,
+                    legacy: legacy.clone(),
+                }),
+                &legacy,
+            )?;
+        }
+        let tables = NewTables::new(&legacy, original.as_ref())?;
+        for engine in [Engine(5, 1), Engine(5, 6)] {
+            let texts = legacy.header.names.texts();
+            tables.build("/Game/A", texts, engine, true)?.lay_out()?;
+        }
+        Ok(())
+    };
+    convert().is_ok()
 }
 
 pub fn tf(bytes: &[u8]) -> bool {

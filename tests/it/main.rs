@@ -9,6 +9,7 @@ mod api;
 mod changes;
 mod changing;
 mod commands;
+mod container_mods;
 mod corpus;
 mod damage;
 mod decoding;

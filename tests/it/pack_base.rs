@@ -3,7 +3,6 @@
 use crate::harness::server::Server;
 use crate::harness::{World, files, has_programs};
 use crate::samples::assets::{cff, tf};
-use crate::samples::iostore::Container;
 use crate::samples::pictures::encode_png;
 use crate::samples::unreal::{KEY, Pak};
 use crate::samples::{enpak2, quake};
@@ -281,31 +280,6 @@ fn a_patch_is_not_written_over_one_of_the_games_own_archives() {
     w.run("pakfs pack mod --base Quake --to Quake/id1/pak1.pak --force")
         .fails("would take 2 files out of the game");
     assert!(std::fs::read(w.path("Quake/id1/pak1.pak")).unwrap() == own);
-}
-
-#[test]
-fn only_what_lies_outside_the_containers_of_a_game_can_change() {
-    let w = unreal_game(|_| {});
-    let container = Container::new(5, "", &[("Foo/Content/Sloop.uasset", "zen")]);
-    for (name, bytes) in container.build().files(&format!("{PAKS}/pakchunk0")) {
-        w.write(&name, bytes);
-    }
-    w.write("mod/Foo/Config/Game.ini", "mine");
-    assert_silent(&w, PACK);
-    w.run(&format!("{PACK} --whole")).fails("retoc");
-    w.run(&format!("rm {PAKS}/*.pak; {PACK}")).fails("retoc");
-
-    let with_format = format!("{PACK} --format unreal");
-    w.write("mod/Foo/Content/New.uasset", "new");
-    w.run(&with_format)
-        .warns("New.uasset: the game keeps its packages in IoStore");
-    for change in ["Sloop.uasset", "Sloop.ubulk", ".wh.Sloop.uasset"] {
-        w.write(&format!("mod/Foo/Content/{change}"), "");
-        w.run(&with_format)
-            .fails("Foo/Content/Sloop.uasset: ")
-            .fails("retoc");
-        w.run(&format!("rm mod/Foo/Content/{change}")).ok();
-    }
 }
 
 #[test]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ..run import Run
 from .checks import checked_deflated, checked_stored, stream
+from .containers import container_mod, old_form
 from .files import cold, deflated, extract, idle, iostore, pack, stored, zips
 from .large import large, large_decoded, large_zip
 from .models import large_meshes, many_meshes
@@ -18,6 +19,7 @@ GROUPS: dict[str, Callable[[Run], None]] = {
         [checked_stored, checked_deflated, stream],
         [large, large_decoded, large_zip],
         [many, many_chunks, conflicts],
+        [container_mod, old_form],
         [many_textures, png, browsing],
         [many_meshes, large_meshes],
         [http, dependencies],

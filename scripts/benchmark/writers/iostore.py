@@ -1,6 +1,5 @@
 """IoStore containers of version 5, as engines 5.0 to 5.3 write them."""
 
-import hashlib
 import struct
 import zlib
 from collections.abc import Mapping
@@ -10,16 +9,20 @@ from pathlib import Path
 from blake3 import blake3
 
 from .content import BLOCK_SIZE, Content, Members, array, content, fstring
+from .zen import name_hash
 
 CONTAINER_ID = b"pakfs-bm"
-PACKAGE, CONTAINER_HEADER = 1, 6
+PACKAGE, SCRIPT_OBJECTS, CONTAINER_HEADER = 1, 5, 6
 COMPRESSED_AND_INDEXED = 1 | 8
 NONE = 0xFFFFFFFF
 
 
+def package_name(path: str) -> str:
+    return "/" + path.replace("/Content/", "/", 1).removesuffix(".uasset")
+
+
 def package_id(path: str) -> bytes:
-    """Not the engine's hash, which a reader needs only for an asset that is given by name."""
-    return hashlib.sha1(path.encode()).digest()[:8]
+    return struct.pack("<Q", name_hash(package_name(path)))
 
 
 def chunk_id(package: bytes, kind: int) -> bytes:
@@ -50,11 +53,27 @@ def write_container(folder: Path, members: Members, imports: Mapping[str, list[s
     chunks = sorted(places)
     numbers = {chunk: number for number, chunk in enumerate(chunks)}
     index = directory_index({path: numbers[chunk_id(package_id(path), PACKAGE)] for path in paths})
-    header = b"-==--==--==--==-" + struct.pack("<7I", 5, 144, len(chunks), len(blocks), 12, 1, 32)
-    header += struct.pack("<3I8s16xIIq48x", BLOCK_SIZE, len(index), 1, CONTAINER_ID, COMPRESSED_AND_INDEXED, 0, -1)
+    header = table_header(len(chunks), len(blocks), len(index), CONTAINER_ID)
     metas = b"".join(hashes[chunk].ljust(33, b"\0") for chunk in chunks)
     parts = [header, *chunks, *(places[chunk] for chunk in chunks), *blocks, b"Zlib".ljust(32, b"\0"), index, metas]
     (folder / "game.utoc").write_bytes(b"".join(parts))
+
+
+def write_global(folder: Path, script_objects: bytes) -> None:
+    member = content(script_objects, compress=False)
+    blocks = block_records(0, member)
+    header = table_header(1, len(blocks), 0, b"\xff" * 8)
+    place = member.size.to_bytes(10, "big")
+    parts = [header, chunk_id(bytes(8), SCRIPT_OBJECTS), place, *blocks, b"Zlib".ljust(32, b"\0")]
+    (folder / "global.utoc").write_bytes(b"".join(parts) + content_hash(member).ljust(33, b"\0"))
+    (folder / "global.ucas").write_bytes(script_objects)
+
+
+def table_header(chunks: int, blocks: int, index_size: int, container_id: bytes) -> bytes:
+    header = b"-==--==--==--==-" + struct.pack("<7I", 5, 144, chunks, blocks, 12, 1, 32)
+    return header + struct.pack(
+        "<3I8s16xIIq48x", BLOCK_SIZE, index_size, 1, container_id, COMPRESSED_AND_INDEXED, 0, -1
+    )
 
 
 def content_hash(member: Content) -> bytes:

@@ -10,6 +10,7 @@ use nix::fcntl::{AtFlags, OFlag, openat};
 use nix::sys::stat::{Mode, fstatat, mkdirat};
 
 use super::batches::Batch;
+use super::legacy;
 use crate::volume::{Item, Volume};
 
 pub struct Destination<'a> {
@@ -38,12 +39,18 @@ impl<'a> Destination<'a> {
     }
 
     /// Fails if something is in the way of the batch's folder or of its files.
-    pub fn check(&self, batch: &Batch) -> Result<()> {
+    pub fn check(&self, batch: &Batch, is_legacy: bool) -> Result<()> {
         let Some(folder) = self.enter(batch.folder, open_folder)? else {
             return Ok(());
         };
+        let mut names = Vec::new();
         for file in &batch.files {
             let name = self.volume.name(file.item);
+            let uexp = is_legacy.then(|| legacy::uexp_of(self.volume, file.item, &name));
+            names.push(name);
+            names.extend(uexp.flatten().map(Into::into));
+        }
+        for name in names {
             let Ok(found) = fstatat(&folder, &*name, AtFlags::AT_SYMLINK_NOFOLLOW) else {
                 continue;
             };
@@ -54,7 +61,8 @@ impl<'a> Destination<'a> {
             } else {
                 continue;
             };
-            bail!("{}: {problem}", self.path_of(file.item).display());
+            let path = self.path_of(batch.folder).join(&*name);
+            bail!("{}: {problem}", path.display());
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod batches;
 mod destination;
+mod legacy;
 
 use std::ffi::OsStr;
 use std::io::Write;
@@ -19,6 +20,8 @@ use crate::base::draft::{self, Draft};
 use crate::base::error::Error;
 use crate::base::text::counted;
 use crate::base::threads;
+use crate::formats::unreal::convert::OldForm;
+use crate::formats::unreal::linker::Linker;
 use crate::volume::{Item, Volume};
 use batches::{Batch, SizedFile};
 use destination::Destination;
@@ -40,6 +43,9 @@ pub struct Args {
     asset: Vec<String>,
     #[command(flatten)]
     actors: Actors,
+    /// Write the packages of IoStore containers as .uasset and .uexp, for asset editors
+    #[arg(long)]
+    legacy: bool,
     /// Overwrite files that exist
     #[arg(long)]
     force: bool,
@@ -57,22 +63,27 @@ impl Args {
         let volume = self.archives.volume()?;
         let needed = Needed::by(&volume, &self.asset, &self.actors)?;
         let batches = self.select(&volume, &needed)?;
+        let linker = Linker::default();
+        let old_form = self.legacy.then(|| legacy::old_form(&volume, &linker));
+        let old_form = old_form.transpose()?.flatten();
         draft::remove_on_interrupt()?;
         let destination = Destination::open(&self.to, &volume, self.force)?;
         // So that a clash stops the command before it has written anything.
         for batch in &batches {
-            destination.check(batch)?;
+            destination.check(batch, self.legacy)?;
         }
 
         let bytes = output::total(batches.iter().map(|batch| batch.bytes));
         let extraction = Extraction {
             volume: &volume,
             destination,
+            old_form,
             bar: output::progress("Extracting", bytes),
         };
         let extract = |batch| extraction.write_batch(batch);
         let unreadable = threads::try_map(&batches, volume.parallelism(), extract)?;
         let unreadable: usize = unreadable.into_iter().sum();
+        extraction.old_form.iter().try_for_each(legacy::advise)?;
         if unreadable > 0 {
             let files = counted(unreadable, "file");
             bail!("{files} could not be read; all the others were extracted");
@@ -81,13 +92,25 @@ impl Args {
     }
 
     fn select(&self, volume: &Volume, needed: &Needed) -> Result<Vec<Batch>> {
+        let is_replaced =
+            |path: &str, item| self.legacy && legacy::is_replaced_uexp(volume, item, path);
         if self.include.is_empty() && self.asset.is_empty() {
-            return Ok(batches::select(volume, |_, _| true)?);
+            return Ok(batches::select(volume, |path, item| {
+                !is_replaced(path, item)
+            })?);
         }
         let is_wanted = |path: &str, item: Item| {
             needed.files.contains(&item.id()) || self.include.matches(path)
         };
-        let batches = batches::select(volume, is_wanted)?;
+        // The two files of a converted package are of use only together.
+        let is_uexp_wanted = |path: &str, item| {
+            let uexp = self.legacy.then(|| legacy::uexp_of(volume, item, path));
+            uexp.flatten()
+                .is_some_and(|uexp| self.include.matches(&uexp))
+        };
+        let batches = batches::select(volume, |path, item| {
+            (is_wanted(path, item) || is_uexp_wanted(path, item)) && !is_replaced(path, item)
+        })?;
         if batches.is_empty() {
             let shows_views = self.archives.reading.convert;
             return Err(self.include.no_match(&volume.tree, shows_views));
@@ -100,6 +123,7 @@ impl Args {
 struct Extraction<'a> {
     volume: &'a Volume,
     destination: Destination<'a>,
+    old_form: Option<OldForm<'a>>,
     bar: ProgressBar,
 }
 
@@ -132,6 +156,20 @@ impl Extraction<'_> {
     }
 
     fn write_file(&self, file: &SizedFile, folder: BorrowedFd) -> Result<()> {
+        let name = self.volume.name(file.item);
+        if let Some(old_form) = &self.old_form
+            && let Some(uexp) = legacy::uexp_of(self.volume, file.item, &name)
+        {
+            let converted = old_form.files(file.item.id());
+            let converted = converted.map_err(|fault| fault.about(self.volume.path(file.item)))?;
+            for (name, bytes) in [&*name, &uexp].into_iter().zip(converted) {
+                let mut draft = Draft::new(folder, 0o666)?;
+                draft.file.write_all(&bytes)?;
+                draft.publish(OsStr::new(name), self.destination.overwrites)?;
+            }
+            self.bar.inc(file.size);
+            return Ok(());
+        }
         let mut draft = Draft::new(folder, 0o666)?;
         let write = |piece: &[u8]| -> Result<()> {
             draft.file.write_all(piece)?;
@@ -139,7 +177,6 @@ impl Extraction<'_> {
             Ok(())
         };
         self.volume.read_whole(file.item, file.size, write)?;
-        let name = self.volume.name(file.item);
         draft.publish(OsStr::new(&*name), self.destination.overwrites)?;
         Ok(())
     }

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use super::package::{MAGIC, Package, parts, zen};
 use crate::Archives;
+use crate::volume::{Argument, Options, Sources, Volume};
 
 #[expect(dead_code)]
 #[path = "../../../tests/it/harness/needs.rs"]
@@ -18,6 +19,13 @@ pub type PackageFiles = Vec<(String, Vec<u8>)>;
 /// `None` if the test must be skipped.
 pub fn corpus() -> Option<PathBuf> {
     needs::setting("PAKFS_CORPUS").map(PathBuf::from)
+}
+
+/// A game or an archive, by its path in the corpus.
+pub fn open_volume(path: &str) -> Volume {
+    let argument = Argument::parse(corpus().unwrap().join(path).as_os_str()).unwrap();
+    let options = Options::default();
+    Volume::open(Sources::open(&[argument], &options).unwrap(), &options).unwrap()
 }
 
 /// Each distinct package of the corpus, loose or in an archive, with where it was found.

@@ -13,6 +13,8 @@ pub struct Outputs<'a> {
     pub main: Output<'a>,
     /// One for each of the writer's companions, in their order.
     pub companions: Vec<Output<'a>>,
+    /// What users should know, of all that the writer has met in the files' content.
+    pub warnings: Vec<String>,
 }
 
 impl Outputs<'_> {

@@ -31,6 +31,7 @@ pub fn job<'a>(name: &'a str, files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> 
 pub fn written(writer: &dyn Writer, job: &Job) -> Result<Vec<u8>> {
     let file = tempfile::NamedTempFile::new()?;
     let mut outputs = Outputs {
+        warnings: Vec::new(),
         main: Output::new(file.as_file(), &|_| {}),
         companions: Vec::new(),
     };

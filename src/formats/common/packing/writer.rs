@@ -1,10 +1,12 @@
 //! What packing asks of a game.
 
+use super::input::InputFile;
 use super::job::{Compression, Job};
 use super::output::Outputs;
 use crate::archive::Archive;
 use crate::base::error::Result;
 use crate::formats::ReadOptions;
+use crate::formats::common::files::Files;
 use crate::tree::{Id, Tree};
 
 /// Writes one kind of archive, and knows what its games need in order to load one.
@@ -46,9 +48,10 @@ pub trait Writer: Sync {
         Vec::new()
     }
 
-    /// Fails if the game would never let an archive of this kind override the files in `archive`.
-    fn check_replaceable(&self, _archive: &Archive) -> Result<()> {
-        Ok(())
+    /// The paths of those `files` that say just what a file of `base` says, but in another form, each
+    /// with that file.
+    fn restatements(&self, _base: &dyn Files, _files: &[InputFile]) -> Result<Vec<(String, Id)>> {
+        Ok(Vec::new())
     }
 
     /// Fails if the game could not use the job's files together. Nothing has been written yet.

@@ -9,6 +9,8 @@ use bytes::Bytes;
 use super::places::{self, Meaning, Place, Places};
 use crate::base::error::{Result, error, fail};
 use crate::formats::converter::TakenBack;
+use crate::formats::unreal::convert::{OldForm, to_legacy};
+use crate::formats::unreal::linker::Linker;
 use crate::formats::unreal::package::load_lists::CREATED_BEFORE_READ;
 use crate::formats::unreal::package::names::Name;
 use crate::formats::unreal::package::objects::dangling;
@@ -31,6 +33,9 @@ pub struct Editor<'a> {
     pub(super) has_moved_bytes: bool,
     /// The bulk files that were changed. One that is empty is no longer used.
     pub(super) bulk_files: BTreeMap<Part, Vec<u8>>,
+    /// Only a container can say what a package of layout B imports. So one that has new imports is
+    /// handed on in the old form, with this linker's help, and gets a new header when it is packed.
+    pub(super) leaves_zen: Option<&'a Linker>,
     /// The objects that each export has come to use.
     new_uses: BTreeMap<usize, BTreeSet<Reference>>,
 }
@@ -57,6 +62,7 @@ impl<'a> Editor<'a> {
             places: None,
             has_moved_bytes: false,
             bulk_files: BTreeMap::new(),
+            leaves_zen: None,
             new_uses: BTreeMap::new(),
         })
     }
@@ -184,9 +190,18 @@ impl<'a> Editor<'a> {
             }
         }
 
-        let mut new_files = mem::take(&mut self.bulk_files);
-        let has_uexp = !self.original.header.is_zen()
+        let mut has_uexp = !self.original.header.is_zen()
             && self.files.size(self.file) == self.original.header.stored.len() as u64;
+        if let Some(linker) = self.leaves_zen {
+            let versions = OldForm::new(self.files, linker)?.release.versions;
+            let links = linker.links(self.files, self.file, &self.edited.header);
+            self.edited = to_legacy(&links, &self.edited, versions)?.whole;
+            self.add_new_uses()?;
+            header = self.edited.lay_out()?;
+            has_uexp = true;
+        }
+
+        let mut new_files = mem::take(&mut self.bulk_files);
         new_files.insert(Part::Header, header);
         let body = if has_uexp {
             Part::Exports

@@ -69,7 +69,7 @@ impl<'a> Editor<'a> {
         links.class(Reference::Export(found.export))
     }
 
-    fn import_by_hash(&mut self, linker: &Linker, path: &ObjectPath) -> Result<Reference> {
+    fn import_by_hash(&mut self, linker: &'a Linker, path: &ObjectPath) -> Result<Reference> {
         let mut imported_ids = Vec::new();
         if let Form::Zen(tables) = &self.package().form {
             let links = linker.links(self.files, self.file, self.package());
@@ -106,11 +106,17 @@ impl<'a> Editor<'a> {
                 tables.set_imported_packages(&names)?;
             }
             tables.add_public(package.unwrap_or(imported_ids.len()), hash)
+        } else if tables.layout == Layout::B {
+            if package.is_none() {
+                tables.added_packages.push(path.package.clone());
+            }
+            self.leaves_zen = Some(linker);
+            tables.add_public(package.unwrap_or(imported_ids.len()), hash)
         } else {
             fail!(
                 Unsupported,
-                "a package in a container of an engine before 5.3 cannot get a new reference, such \
-                 as the one to {path}"
+                "in a container of UE4 a package cannot get a new reference, such as the one to \
+                 {path}: its order of loading is worked out over the whole game"
             );
         };
         tables.imports.push(new);

@@ -2,10 +2,12 @@
 
 use super::chunk_id::{ChunkId, ChunkType};
 use super::container::{ChunkIds, Container};
-use super::container_header::ContainerHeader;
-use crate::archive::Archive;
+use super::container_header::{ContainerHeader, PackageEntry};
+use super::dialect::Dialect;
+use crate::archive::{Archive, Member};
 use crate::base::error::{Error, Result, fail};
 use crate::base::limits;
+use crate::base::text::strip_suffix;
 use crate::base::threads;
 use crate::formats::Files;
 use crate::source::remote::SIDE_BY_SIDE;
@@ -42,6 +44,12 @@ enum Role {
 
 pub fn container_of(archive: &Archive) -> Option<&Container> {
     archive.contents.layout_as()
+}
+
+/// `None` for an archive that is no container, or has no header.
+pub fn dialect_of(archive: &Archive) -> Result<Option<Dialect>> {
+    let listing = Listing::load(archive)?;
+    listing.and_then(|it| it.dialect(archive)).transpose()
 }
 
 pub fn is_in_container(files: &dyn Files, file: Id) -> bool {
@@ -125,6 +133,46 @@ impl Catalog {
         ))
     }
 
+    /// What the last container that lists the package says of it.
+    pub fn entry(&self, package: u64) -> Result<Option<PackageEntry>> {
+        for listing in self.containers.iter().flatten().rev() {
+            if let Some(Ok(header)) = &listing.header
+                && let Some(entry) = header.packages.entry(package)?
+            {
+                return Ok(Some(entry));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The number and the dialect of the game's own container: the largest that is no patch. The
+    /// mods beside it often have other versions.
+    pub fn own_container(&self, files: &dyn Files) -> Result<(usize, Dialect)> {
+        let mut candidates = Vec::new();
+        for (number, archive) in files.archives().iter().enumerate() {
+            if let Some(Some(listing)) = self.containers.get(number)
+                && let Some(dialect) = listing.dialect(archive)
+            {
+                let name = archive.source.location.file_name();
+                let is_own = strip_suffix(&name, "_P.utoc").is_none();
+                let dialect = dialect.map_err(|fault| fault.about(&archive.name));
+                candidates.push(((is_own, archive.source.len()), number, dialect));
+            }
+        }
+        match candidates.into_iter().max_by_key(|(rank, ..)| *rank) {
+            Some((_, number, dialect)) => Ok((number, dialect?)),
+            None => fail!(
+                Unsupported,
+                "none of the containers lists any packages, so the game's versions are unknown; \
+                 give the game's whole folder"
+            ),
+        }
+    }
+
+    pub fn chunk_id(&self, files: &dyn Files, file: Id) -> Option<ChunkId> {
+        Some(self.chunk_of(files, file)?.0)
+    }
+
     pub fn chunks_of_type(&self, files: &dyn Files, wanted: ChunkType) -> Vec<Id> {
         let is_wanted = |&file: &Id| {
             let chunk = self.chunk_of(files, file);
@@ -172,6 +220,26 @@ impl Catalog {
 }
 
 impl Listing {
+    /// `None` if the container has no header.
+    fn dialect(&self, archive: &Archive) -> Option<Result<Dialect>> {
+        let table = &container_of(archive)?.header;
+        let numbering = self.ids.numbering;
+        let is_package = |member: &Member| {
+            let id = self.ids.of(member.detail);
+            id.chunk_type(numbering) == ChunkType::Package && id.index() == 0
+        };
+        let sample = archive.contents.members.iter().position(is_package);
+        let header = self.header.as_ref()?.as_ref().map_err(Error::clone);
+        Some(header.map(|header| Dialect {
+            table_version: table.version,
+            header_version: header.version,
+            has_short_entries: !header.packages.shape.has_size,
+            numbering,
+            block_size: table.block_size,
+            sample: sample.map(|member| member as u32),
+        }))
+    }
+
     fn load(archive: &Archive) -> Result<Option<Self>> {
         let Some(container) = container_of(archive) else {
             return Ok(None);

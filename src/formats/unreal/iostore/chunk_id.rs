@@ -1,5 +1,7 @@
 //! The 12 bytes by which the engine asks for a chunk.
 
+use crate::formats::unreal::package::parts::{BulkKind, Part};
+
 /// A package's or the container's id, a number among its chunks of one type, and the type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ChunkId(pub [u8; 12]);
@@ -41,6 +43,35 @@ impl Numbering {
 }
 
 impl ChunkId {
+    /// The chunk that holds one file of a package. The exports are in the header's.
+    pub fn of_part(package: u64, part: Part, numbering: Numbering) -> Self {
+        let (type_in_engine_5, number) = match part {
+            Part::Header | Part::Exports => (1, 0),
+            Part::Bulk(BulkKind::Ordinary, number) => (2, number),
+            Part::Bulk(BulkKind::Optional, number) => (3, number),
+            Part::Bulk(BulkKind::MemoryMapped, number) => (4, number),
+        };
+        let type_number = type_in_engine_5 + u8::from(numbering == Numbering::Engine4);
+        Self::new(package, number, type_number)
+    }
+
+    pub fn of_header(container_id: u64, numbering: Numbering) -> Self {
+        match numbering {
+            Numbering::Engine4 => Self::new(container_id, 0, 10),
+            Numbering::Engine5 => Self::new(container_id, 0, 6),
+        }
+    }
+
+    fn new(owner: u64, file_number: u8, type_number: u8) -> Self {
+        let [a, b, c, d, e, f, g, h] = owner.to_le_bytes();
+        Self([a, b, c, d, e, f, g, h, 0, 0, file_number, type_number])
+    }
+
+    pub fn is_memory_mapped(self, numbering: Numbering) -> bool {
+        let mapped = Self::of_part(0, Part::Bulk(BulkKind::MemoryMapped, 0), numbering);
+        self.0[11] == mapped.0[11]
+    }
+
     /// The package's id for a package or its bulk data, and the container's for its header.
     pub fn owner(self) -> u64 {
         let [owner @ .., _, _, _, _] = self.0;
@@ -68,9 +99,7 @@ impl ChunkId {
     }
 
     pub fn is_header_of(self, container_id: u64, numbering: Numbering) -> bool {
-        self.owner() == container_id
-            && self.0[8..11] == [0; 3]
-            && self.chunk_type(numbering) == ChunkType::ContainerHeader
+        self == Self::of_header(container_id, numbering)
     }
 
     /// Puts the name that a chunk without a path goes by into `name`, whose room is reused.

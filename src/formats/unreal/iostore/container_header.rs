@@ -4,40 +4,64 @@ use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 
 /// Engine 4 has none, and no version.
-const SIGNATURE: &[u8] = b"nCoI";
+pub const SIGNATURE: &[u8] = b"nCoI";
 const NEWEST_VERSION: u32 = 5;
+/// A count, and the distance from there to the items.
+const LIST_BYTES: u64 = 8;
 const SUBJECT: &str = "the container header";
 
 pub struct ContainerHeader {
-    pub packages: ImportLists,
+    pub version: u32,
+    pub packages: Entries,
     /// The parts of packages that only the editor loads.
-    pub editor_parts: ImportLists,
+    pub editor_parts: Entries,
 }
 
 /// Packages and their imports, all by id.
 #[derive(Default)]
-pub struct ImportLists {
+pub struct Entries {
     /// In the order of their ids.
     entries: Vec<Entry>,
     imports: Vec<u64>,
+    pub shape: Shape,
+    /// The store as it lies in the chunk, for the fields that only a writer wants.
+    bytes: Vec<u8>,
+}
+
+/// All that the header says of one package. Each version has only some of the fields.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PackageEntry {
+    /// The size of the package's chunk.
+    pub size: u64,
+    pub exports: u32,
+    pub bundles: u32,
+    pub load_order: u32,
+    pub imports: Vec<u64>,
+    /// The hashes of the shader maps that are loaded with it.
+    pub shaders: Vec<[u8; 20]>,
 }
 
 struct Entry {
     package: u64,
-    /// A range of [`ImportLists::imports`].
+    /// Its place among the entries as they are stored.
+    number: u32,
+    /// A range of [`Entries::imports`].
     start: u32,
     end: u32,
 }
 
 /// How one version lays out the entry of a package.
-#[derive(Clone, Copy)]
-struct Shape {
-    entry_bytes: u64,
-    import_list_at: u64,
+#[derive(Clone, Copy, Default)]
+pub struct Shape {
+    /// The size and the load order.
+    pub has_size: bool,
+    /// The counts of exports and bundles.
+    pub has_counts: bool,
+    pub has_shaders: bool,
 }
 
-/// The lists as they lie in the chunk. The engine calls them store entries.
-struct RawImportLists<'a> {
+/// The entries as they lie in the chunk. The engine calls that the store.
+struct RawEntries<'a> {
     ids: Cursor<'a>,
     /// An entry for each id, and then what the entries point to.
     bytes: Cursor<'a>,
@@ -63,43 +87,87 @@ impl ContainerHeader {
             let _name_hashes = array(&mut fields, 1)?;
         }
 
-        let raw = RawImportLists::parse(&mut fields)?;
+        let raw = RawEntries::parse(&mut fields)?;
         let shape = match version {
             0 => raw.shape_in_engine_4()?,
-            1 | 2 => Shape::new(24, 8),
-            _ => Shape::new(16, 0),
+            _ => Shape::of(version, false),
         };
         let packages = raw.decode(shape)?;
         let editor_parts = match version {
-            0 | 1 => ImportLists::default(),
-            _ => RawImportLists::parse(&mut fields)?.decode(shape)?,
+            0 | 1 => Entries::default(),
+            _ => RawEntries::parse(&mut fields)?.decode(shape)?,
         };
         Ok(Self {
+            version,
             packages,
             editor_parts,
         })
     }
 }
 
-impl ImportLists {
+impl Entries {
     /// `None` if the package is not listed.
     pub fn imports(&self, package: u64) -> Option<&[u64]> {
-        let found = self.entries.binary_search_by_key(&package, |it| it.package);
-        let entry = &self.entries[found.ok()?];
+        let entry = self.find(package)?;
         Some(&self.imports[entry.start as usize..entry.end as usize])
+    }
+
+    pub fn entry(&self, package: u64) -> Result<Option<PackageEntry>> {
+        let (Some(found), Some(imports)) = (self.find(package), self.imports(package)) else {
+            return Ok(None);
+        };
+        let position = u64::from(found.number) * self.shape.entry_bytes();
+        let mut fields = Cursor::new(&self.bytes, SUBJECT).ahead(position)?;
+        let mut entry = PackageEntry {
+            imports: imports.into(),
+            ..PackageEntry::default()
+        };
+        if self.shape.has_size {
+            entry.size = fields.u64()?;
+        }
+        if self.shape.has_counts {
+            (entry.exports, entry.bundles) = (fields.u32()?, fields.u32()?);
+        }
+        if self.shape.has_size {
+            entry.load_order = fields.u32()?;
+        }
+        if self.shape.has_shaders {
+            let mut hashes = list(fields.ahead(LIST_BYTES)?, 20)?;
+            entry.shaders = hashes.take(hashes.remaining())?.as_chunks().0.into();
+        }
+        Ok(Some(entry))
+    }
+
+    #[cfg(any(test, fuzzing))]
+    pub fn ids(&self) -> impl Iterator<Item = u64> {
+        self.entries.iter().map(|entry| entry.package)
+    }
+
+    fn find(&self, package: u64) -> Option<&Entry> {
+        let found = self.entries.binary_search_by_key(&package, |it| it.package);
+        Some(&self.entries[found.ok()?])
     }
 }
 
 impl Shape {
-    fn new(entry_bytes: u64, import_list_at: u64) -> Self {
+    pub fn of(version: u32, has_short_entries: bool) -> Self {
         Self {
-            entry_bytes,
-            import_list_at,
+            has_size: version == 0 && !has_short_entries,
+            has_counts: version <= 2,
+            has_shaders: version >= 1,
         }
+    }
+
+    fn import_list_at(self) -> u64 {
+        16 * u64::from(self.has_size) + 8 * u64::from(self.has_counts)
+    }
+
+    pub fn entry_bytes(self) -> u64 {
+        self.import_list_at() + LIST_BYTES + LIST_BYTES * u64::from(self.has_shaders)
     }
 }
 
-impl<'a> RawImportLists<'a> {
+impl<'a> RawEntries<'a> {
     fn parse(fields: &mut Cursor<'a>) -> Result<Self> {
         Ok(Self {
             ids: array(fields, 8)?,
@@ -113,7 +181,7 @@ impl<'a> RawImportLists<'a> {
 
     /// Some games have shorter entries. The right shape is the one that accounts for every byte.
     fn shape_in_engine_4(&self) -> Result<Shape> {
-        for shape in [Shape::new(32, 24), Shape::new(16, 8)] {
+        for shape in [Shape::of(0, false), Shape::of(0, true)] {
             if self.size_with(shape).ok() == Some(self.bytes.remaining()) {
                 return Ok(shape);
             }
@@ -128,24 +196,22 @@ impl<'a> RawImportLists<'a> {
         let mut size: u64 = 0;
         for number in 0..self.count() {
             let list = self.import_list(number, shape)?;
-            size = size.saturating_add(shape.entry_bytes + list.remaining());
+            size = size.saturating_add(shape.entry_bytes() + list.remaining());
         }
         Ok(size)
     }
 
     fn import_list(&self, number: u64, shape: Shape) -> Result<Cursor<'a>> {
-        let position = number * shape.entry_bytes + shape.import_list_at;
-        let list = self.bytes.ahead(position)?;
-        let mut fields = list.clone();
-        let count = fields.u32()?.into();
-        let distance = fields.u32()?.into();
-        // The distance of an empty list means nothing.
-        let distance = if count == 0 { 0 } else { distance };
-        list.ahead(distance)?.records(count, 8)
+        let position = number * shape.entry_bytes() + shape.import_list_at();
+        list(self.bytes.ahead(position)?, 8)
     }
 
-    fn decode(&self, shape: Shape) -> Result<ImportLists> {
-        let mut store = ImportLists::default();
+    fn decode(&self, shape: Shape) -> Result<Entries> {
+        let mut store = Entries {
+            shape,
+            bytes: self.bytes.clone().take(self.bytes.remaining())?.into(),
+            ..Entries::default()
+        };
         let mut ids = self.ids.clone();
         for number in 0..self.count() {
             let start = store.imports.len() as u32;
@@ -158,6 +224,7 @@ impl<'a> RawImportLists<'a> {
             }
             store.entries.push(Entry {
                 package: ids.u64()?,
+                number: number as u32,
                 start,
                 end: store.imports.len() as u32,
             });
@@ -165,6 +232,16 @@ impl<'a> RawImportLists<'a> {
         store.entries.sort_unstable_by_key(|entry| entry.package);
         Ok(store)
     }
+}
+
+/// The items of the list that stands at `start`.
+fn list(start: Cursor, item_bytes: u64) -> Result<Cursor> {
+    let mut fields = start.clone();
+    let count = fields.u32()?.into();
+    let distance = fields.u32()?.into();
+    // The distance of an empty list means nothing.
+    let distance = if count == 0 { 0 } else { distance };
+    start.ahead(distance)?.records(count, item_bytes)
 }
 
 fn array<'a>(fields: &mut Cursor<'a>, item_bytes: u64) -> Result<Cursor<'a>> {

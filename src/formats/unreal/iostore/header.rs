@@ -12,7 +12,7 @@ pub const SIGNATURE: &[u8] = b"-==--==--==--==-";
 pub const ID_BYTES: u64 = 12;
 pub const PLACE_BYTES: u64 = 10;
 pub const BLOCK_RECORD_BYTES: u64 = 12;
-const HEADER_BYTES: u64 = 144;
+pub const HEADER_BYTES: u64 = 144;
 const NONCE_BYTES: u64 = 12;
 const SHA1_BYTES: u64 = 20;
 
@@ -49,7 +49,7 @@ pub struct Header {
     pub method_name_bytes: u64,
     /// The size of the directory index, or 0 if there is none.
     pub index_bytes: u32,
-    is_signed: bool,
+    pub is_signed: bool,
     methods: u32,
     /// The numbers of a perfect hash, which pakfs has no use for.
     hash_numbers: u64,

@@ -6,22 +6,25 @@ mod catalog;
 mod chunk_id;
 mod container;
 pub mod container_header;
+mod dialect;
 mod directory;
 mod header;
 mod key;
 mod partitions;
 mod reader;
+pub mod write;
 
 use crate::archive::Description;
 use crate::base::error::{Result, fail};
 use crate::base::text::strip_suffix;
 use crate::source::Source;
-pub use catalog::{Catalog, is_in_container};
-pub use chunk_id::ChunkType;
+pub use catalog::{Catalog, container_of, dialect_of, is_in_container};
+pub use chunk_id::{ChunkId, ChunkType};
+pub use dialect::Dialect;
 use header::Header;
 pub use header::SIGNATURE;
 use partitions::ON_DEMAND;
-pub use reader::{NAME, read};
+pub use reader::{NAME, PATHLESS_FOLDER, read};
 
 /// The two forms of a `.uondemandtoc`.
 const ON_DEMAND_SIGNATURES: [&[u8]; 2] = [b"dnamedno", b"UE ON-DEMAND TOC"];

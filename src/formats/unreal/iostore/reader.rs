@@ -17,7 +17,7 @@ use crate::source::Source;
 pub const NAME: &str = "iostore";
 
 /// The folder of the chunks without a path. It has a folder for each container.
-const PATHLESS_FOLDER: &str = ".iostore";
+pub const PATHLESS_FOLDER: &str = ".iostore";
 
 /// Chunks may share a block this often on average, and in a small table more often.
 const USES_OF_A_BLOCK: u64 = 16;

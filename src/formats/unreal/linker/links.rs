@@ -166,10 +166,23 @@ impl Links<'_> {
             id,
             name: names.get(&id).map(|&name| name.into()),
         };
-        Ok(ids.into_iter().map(with_name).collect())
+        let added = tables.added_packages.iter().cloned().map(named);
+        Ok(ids.into_iter().map(with_name).chain(added).collect())
     }
 
-    pub fn file_of(&self, imported: &ImportedPackage) -> Result<Option<Id>> {
+    /// `None` if neither this package nor a file at hand tells.
+    pub fn name_of(&self, imported: &ImportedPackage) -> Result<Option<String>> {
+        if imported.name.is_some() {
+            return Ok(imported.name.clone());
+        }
+        let Some(file) = self.file_of(imported)? else {
+            return Ok(None);
+        };
+        let package = self.linker.package(self.files, file)?;
+        Ok(self.linker.name_of(self.files, file, &package))
+    }
+
+    fn file_of(&self, imported: &ImportedPackage) -> Result<Option<Id>> {
         match &imported.name {
             Some(name) => self.linker.package_named(self.files, name, Some(self.file)),
             None => self.linker.package_with_id(self.files, imported.id),

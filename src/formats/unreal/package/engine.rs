@@ -7,6 +7,16 @@ use std::ops::RangeInclusive;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Engine(pub u8, pub u8);
 
+impl Engine {
+    /// The newest release that pakfs knows.
+    pub const NEWEST: Self = Self(6, 0);
+
+    pub fn versions(self) -> Versions {
+        let release = RELEASES.iter().rfind(|(_, first, _)| *first <= self);
+        release.unwrap_or(&RELEASES[0]).0
+    }
+}
+
 impl fmt::Display for Engine {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}.{}", self.0, self.1)

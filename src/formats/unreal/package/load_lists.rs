@@ -9,7 +9,12 @@ use super::objects::Reference;
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 
+pub const READ_BEFORE_READ: usize = 0;
 pub const CREATED_BEFORE_READ: usize = 1;
+pub const READ_BEFORE_CREATED: usize = 2;
+
+/// Stands for the first item of an export that waits for nothing.
+pub const NO_LISTS: u32 = u32::MAX;
 
 pub type LoadLists = [Vec<Reference>; 4];
 
@@ -54,8 +59,10 @@ impl Package {
             if is_zen {
                 lists.reverse();
             }
-            let first = match lists.iter().all(Vec::is_empty) {
-                true => u32::MAX,
+            // Zen has an index for lists that it has emptied of compiled objects.
+            let was_empty = !is_zen || export.load_span[0] == NO_LISTS;
+            let first = match was_empty && lists.iter().all(Vec::is_empty) {
+                true => NO_LISTS,
                 false => items.len() as u32 / 4,
             };
             let [a, b, c, d] = lists.each_ref().map(|list| list.len() as u32);

@@ -154,20 +154,37 @@ fn zen_bytes(text: &str) -> Vec<u8> {
     text.encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
+/// The table of a CRC-32 that takes the highest bit first.
+const CRC_TABLE: [u32; 256] = {
+    let mut table = [0; 256];
+    let mut step = 0;
+    while step < 256 * 8 {
+        let byte = step / 8;
+        let crc = if step % 8 == 0 {
+            (byte as u32) << 24
+        } else {
+            table[byte]
+        };
+        table[byte] = (crc << 1) ^ ((crc >> 31) * 0x04C1_1DB7);
+        step += 1;
+    }
+    table
+};
+
 /// The hash that ignores case and the one that does not, each cut to 16 bits.
 fn legacy_hashes(text: &str) -> [u16; 2] {
-    // The engine shifts the hash as a reflected CRC does, but takes the table of an unreflected one.
-    let table_entry = |byte: u8| {
-        let shift = |crc: u32, _| (crc << 1) ^ ((crc >> 31) * 0x04C1_1DB7);
-        (0..8).fold(u32::from(byte) << 24, shift)
-    };
+    let bytes_in_unit = if text.is_ascii() { 1 } else { 2 };
     let mut without_case: u32 = 0;
-    for byte in zen_bytes(&text.to_ascii_uppercase()) {
-        without_case = (without_case >> 8) ^ table_entry(without_case as u8 ^ byte);
+    let mut widened = Vec::with_capacity(4 * text.len());
+    for unit in text.encode_utf16() {
+        widened.extend(u32::from(unit).to_le_bytes());
+        let upper = u8::try_from(unit).map_or(unit, |byte| byte.to_ascii_uppercase().into());
+        // The engine shifts this hash the wrong way for its table.
+        for byte in &upper.to_le_bytes()[..bytes_in_unit] {
+            without_case = (without_case >> 8) ^ CRC_TABLE[usize::from(without_case as u8 ^ byte)];
+        }
     }
-    let widened = text.encode_utf16().map(u32::from);
-    let with_case = crc32fast::hash(&Vec::from_iter(widened.flat_map(u32::to_le_bytes)));
-    [without_case as u16, with_case as u16]
+    [without_case as u16, crc32fast::hash(&widened) as u16]
 }
 
 /// The length and encoding of one text in a Zen name table.

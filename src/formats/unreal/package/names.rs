@@ -94,6 +94,12 @@ impl Names {
     /// The FName that spells `spelt`, whose text is appended if the table lacks it.
     pub fn find_or_add(&mut self, spelt: &str) -> Result<Name> {
         let (text, number) = split_number(spelt);
+        let index = self.index_or_add(text)?;
+        Ok(Name { index, number })
+    }
+
+    /// The index of `text`, which is appended if the table lacks it.
+    pub fn index_or_add(&mut self, text: &str) -> Result<u32> {
         if text.contains('\0') || text.encode_utf16().count() > MOST_UNITS_WRITTEN {
             fail!(
                 Unsupported,
@@ -108,12 +114,12 @@ impl Names {
             self.indexes = indexes;
         }
         if let Some(&index) = self.indexes.get(text) {
-            return Ok(Name { index, number });
+            return Ok(index);
         }
         let index = self.count() as u32;
         self.push(text)?;
         self.indexes.insert(text.into(), index);
-        Ok(Name { index, number })
+        Ok(index)
     }
 
     pub fn count(&self) -> usize {

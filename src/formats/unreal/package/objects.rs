@@ -6,7 +6,8 @@ use bytes::Bytes;
 
 use super::names::{Name, package_id};
 use crate::base::cursor::Cursor;
-use crate::base::error::{Error, Result, error};
+use crate::base::error::{Error, Result, error, fail};
+use crate::base::limits;
 
 /// How the names of compiled packages begin. They are code, and have no files.
 pub const SCRIPT: &str = "/Script/";
@@ -16,7 +17,7 @@ pub const CORE: &str = "/Script/CoreUObject";
 pub const MOST_OUTERS: usize = 100;
 
 /// A Zen reference has its kind in the top two bits, and this in the others.
-const ZEN_VALUE_BITS: u64 = u64::MAX >> 2;
+pub const ZEN_VALUE_BITS: u64 = u64::MAX >> 2;
 
 /// An index counts from 0, and may be out of range.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -156,6 +157,22 @@ impl ObjectPath {
     /// The innermost name.
     pub fn name(&self) -> &str {
         self.objects.last().unwrap_or(&self.package)
+    }
+
+    /// Adds this path's bytes to a `total`. Objects share their outers and their names for free, so
+    /// without a bound a small table could spell gigabytes.
+    pub fn counted_in(self, total: &mut usize) -> Result<Self> {
+        let names = self.objects.iter().chain([&self.package]);
+        *total += names
+            .map(|it| it.len() + size_of::<String>())
+            .sum::<usize>();
+        if *total > limits::NAME_BYTES {
+            fail!(
+                Unsupported,
+                "the paths of its imports take more than the limit of 512 MiB"
+            );
+        }
+        Ok(self)
     }
 
     pub fn is_script(&self) -> bool {

@@ -51,6 +51,10 @@ impl ScriptObjects {
         Ok(())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.objects.is_empty()
+    }
+
     pub fn name(&self, hash: u64) -> Option<&str> {
         Some(&self.objects.get(&hash)?.name)
     }

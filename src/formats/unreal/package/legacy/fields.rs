@@ -5,6 +5,7 @@ use crate::formats::unreal::package::engine::Versions;
 /// The fields that pakfs reads or changes. One that is named after a table holds its offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
+    CustomVersions,
     HeaderSize,
     OwnName,
     NameCount,

@@ -135,6 +135,7 @@ impl Head {
                 import_size: self.import_size,
                 export_form,
                 map_version,
+                used_names: None,
             })),
         })
     }

@@ -22,6 +22,7 @@ pub struct Preamble<'a> {
     versions: Option<Versions>,
     pub header_size: u64,
     header_size_position: u64,
+    custom_versions_position: u64,
     rest: Cursor<'a>,
 }
 
@@ -43,6 +44,7 @@ impl<'a> Preamble<'a> {
         let _licensee_version = fields.i32()?;
 
         let has_hash = ue5 >= 1016 || (layout == -9 && ue5 == 0);
+        let custom_versions_position = fields.position() + if has_hash { 24 } else { 0 };
         if has_hash {
             let _hash = fields.take(20)?;
         } else {
@@ -59,6 +61,7 @@ impl<'a> Preamble<'a> {
             versions: is_versioned.then_some(Versions { ue4, ue5 }),
             header_size,
             header_size_position,
+            custom_versions_position,
             rest: fields,
         })
     }
@@ -140,6 +143,8 @@ impl Summary {
             positions: [0; Field::COUNT],
         };
         summary.positions[Field::HeaderSize as usize] = preamble.header_size_position as u32;
+        summary.positions[Field::CustomVersions as usize] =
+            preamble.custom_versions_position as u32;
         summary.positions[Field::OwnName as usize] = name_position as u32;
         for (field, shape) in fields(summary.layout, versions, summary.is_cooked()) {
             let position = cursor.position() as u32;
@@ -175,6 +180,14 @@ impl Summary {
     pub fn optional_count(&self, header: &[u8], field: Field) -> Option<u64> {
         let stored = header.get(self.position(field)?..)?.first_chunk()?;
         i32::from_le_bytes(*stored).try_into().ok()
+    }
+
+    /// The three version numbers and the custom versions, if a package of UE5 states them.
+    pub fn stated(&self, header: &[u8]) -> Option<Vec<u8>> {
+        let start = self.position(Field::CustomVersions)?;
+        let count = self.optional_count(header, Field::CustomVersions)? as usize;
+        let numbers = header.get(12..24).filter(|_| self.is_versioned)?;
+        Some([numbers, header.get(start..start + 4 + 20 * count)?].concat())
     }
 
     pub fn own_name<'a>(&self, header: &'a [u8]) -> Option<Cow<'a, str>> {

@@ -22,6 +22,8 @@ pub struct Tables {
     pub export_form: ExportForm,
     /// 1 or 2, if there is a bulk data map.
     pub map_version: Option<u32>,
+    /// How many of the names the exports use, if it is known that they use no appended one.
+    pub used_names: Option<usize>,
 }
 
 /// An object of another package. Its first three names and its outer are known to be in range.
@@ -61,6 +63,12 @@ impl Tables {
             index = outer;
         }
         Err(circle_of_outers())
+    }
+
+    pub fn import_paths(&self, names: &Names) -> Result<Vec<ObjectPath>> {
+        let mut spelt = 0;
+        let path = |index| self.import_path(names, index)?.counted_in(&mut spelt);
+        (0..self.imports.len()).map(path).collect()
     }
 
     /// A record of the size that this table has. The names that it needs are added to `names`.

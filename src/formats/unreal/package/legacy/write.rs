@@ -53,6 +53,9 @@ pub fn header(package: &Package, tables: &Tables) -> Result<Vec<u8>> {
     if package.names.count() != original.names.count() {
         out.set_name_counts(package.names.count());
     }
+    if let Some(count) = tables.used_names {
+        out.set(Field::UsedNames, count);
+    }
     let old_end = end_of(&original.exports, stored.len() as u64);
     let new_end = end_of(&package.exports, out.bytes.len() as u64);
     if let (Some(old_end), Some(new_end)) = (old_end, new_end) {

@@ -52,6 +52,7 @@ pub fn package(start: &Bytes) -> Result<Package> {
         commands: read_all(table(&summary.commands)?, 8, read_command)?,
         graph: kept(&summary.graph)?,
         imported_names: kept(&summary.imported_names)?,
+        added_packages: Vec::new(),
     };
     let mut exports = read_all(table(&summary.exports)?, EXPORT_SIZE, read_export)?;
     place_exports(&mut exports, &tables, summary.header_size)?;

@@ -34,6 +34,8 @@ pub struct Tables {
     pub graph: Bytes,
     /// In layouts C and D, the names of the imported packages, and then the number of each.
     pub imported_names: Bytes,
+    /// In layout B, the packages that an edit has come to import. The header has no room for them.
+    pub added_packages: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,10 +56,28 @@ pub struct Command {
 }
 
 impl Command {
+    pub const CREATE: u32 = 0;
     pub const READ: u32 = 1;
 }
 
 impl Tables {
+    /// Empty tables, in the layout of `engine`.
+    pub fn of_engine(engine: Engine) -> Self {
+        let (layout, map_form) = match engine {
+            Engine(..5, _) => (Layout::A, MapForm::Absent),
+            Engine(5, 0..=1) => (Layout::B, MapForm::Absent),
+            Engine(5, 2) => (Layout::B, MapForm::Plain),
+            Engine(5, 3) => (Layout::C, MapForm::Plain),
+            Engine(5, 4..=5) => (Layout::C, MapForm::Aligned),
+            _ => (Layout::D, MapForm::Aligned),
+        };
+        Self {
+            layout,
+            map_form,
+            ..Self::default()
+        }
+    }
+
     pub fn stated_versions(&self) -> Option<Versions> {
         let [_header_version, ue4, ue5, ..] = *self.versions.as_chunks().0 else {
             return None;

@@ -1,9 +1,8 @@
-//! Writes Unreal paks, versions 3 to 11.
+//! Writes Unreal paks, versions 3 to 11, and with them the container of a game that has such.
 
 mod data;
 mod entry;
 mod index;
-mod maker;
 mod mount_point;
 mod packages;
 mod style;
@@ -13,10 +12,14 @@ mod warnings;
 use crate::archive::Archive;
 use crate::base::error::{Result, fail};
 use crate::base::names;
-use crate::formats::ReadOptions;
-use crate::formats::packing::{Capabilities, Compression, Job, Maker, Outputs, Writer};
+use crate::formats::packing::{
+    Capabilities, Compression, InputFile, Job, Maker, Output, Outputs, Writer,
+};
+use crate::formats::unreal::container_mod::{self, Sorted};
+use crate::formats::unreal::maker;
 use crate::formats::unreal::package::parts;
 use crate::formats::unreal::pak::{self, Footer};
+use crate::formats::{Files, ReadOptions};
 use crate::tree::{Id, Tree};
 use entry::Entry;
 use index::Index;
@@ -32,7 +35,7 @@ impl Writer for PakWriter {
             games: "Unreal Engine 4 and 5",
             versions: PakVersion::NAMES,
             codecs: &[Compression::Zlib],
-            companions: &[],
+            companions: &["utoc", "ucas"],
             has_mount_point: true,
             keeps_empty_folders: false,
             loads_patches: true,
@@ -43,7 +46,7 @@ impl Writer for PakWriter {
     }
 
     fn writes(&self, archive: &Archive) -> bool {
-        style::is_pak(archive)
+        style::is_pak(archive) || style::is_container(archive)
     }
 
     fn is_patch_name(&self, name: &str) -> bool {
@@ -55,7 +58,7 @@ impl Writer for PakWriter {
     }
 
     fn stored_paths(&self, archive: &Archive, options: &ReadOptions) -> Result<Vec<Vec<u8>>> {
-        if !self.writes(archive) {
+        if !style::is_pak(archive) {
             return Ok(Vec::new());
         }
         let Some(footer) = Footer::find(&archive.source)? else {
@@ -76,49 +79,62 @@ impl Writer for PakWriter {
         files.map(|(file, _)| file).collect()
     }
 
-    fn check_replaceable(&self, archive: &Archive) -> Result<()> {
-        if style::is_container(archive) {
-            fail!(
-                Unsupported,
-                "{} is an IoStore container: no pak can override what is in one, and pakfs \
-                 writes none; retoc converts packages to and from containers",
-                archive.name
-            );
+    fn restatements(&self, base: &dyn Files, files: &[InputFile]) -> Result<Vec<(String, Id)>> {
+        container_mod::restatements(base, files)
+    }
+
+    fn companions(&self, job: &Job) -> &'static [&'static str] {
+        match container_mod::game_of(job) {
+            Some(_) => self.capabilities().companions,
+            None => &[],
         }
-        Ok(())
     }
 
     fn check(&self, job: &Job) -> Result<()> {
-        packages::check(job)
+        let Some(game) = container_mod::game_of(job) else {
+            return packages::check(job);
+        };
+        container_mod::check(job, game)?;
+        packages::check(&Sorted::new(job, game)?.pak)
     }
 
     fn warnings(&self, job: &Job) -> Vec<String> {
-        warnings::all(job)
+        let sorted = container_mod::game_of(job).and_then(|game| Sorted::new(job, game).ok());
+        warnings::all(job, sorted.as_ref().map_or(job, |sorted| &sorted.pak))
     }
 
     fn write(&self, job: &Job, outputs: &mut Outputs) -> Result<()> {
-        let output = &mut outputs.main;
-        let version = style::version(job);
-        let compresses = style::compresses(job);
-        let mount_point = style::mount_point(job);
-        let paths = paths_in_index(job, &mount_point)?;
-
-        let files: Vec<_> = job.top.all_files().collect();
-        let mut entries = if compresses {
-            data::write_compressed(&files, version, output)?
-        } else {
-            data::write_plain(&files, version, output)?
+        let game = container_mod::game_of(job);
+        let (Some(game), [utoc, ucas]) = (game, &mut outputs.companions[..]) else {
+            return write_pak(job, &mut outputs.main);
         };
-        entries.extend(job.deletions.iter().map(|_| Entry::deletion()));
-
-        let index = Index {
-            version,
-            mount_point: &mount_point.text,
-            names_zlib: compresses,
-            entries: paths.into_iter().zip(entries).collect(),
-        };
-        index.write(output)
+        let sorted = Sorted::new(job, game)?;
+        outputs.warnings = container_mod::write(&sorted, game, utoc, ucas)?;
+        write_pak(&sorted.pak, &mut outputs.main)
     }
+}
+
+fn write_pak(job: &Job, output: &mut Output) -> Result<()> {
+    let version = style::version(job);
+    let compresses = style::compresses(job);
+    let mount_point = style::mount_point(job);
+    let paths = paths_in_index(job, &mount_point)?;
+
+    let files: Vec<_> = job.top.all_files().collect();
+    let mut entries = if compresses {
+        data::write_compressed(&files, version, output)?
+    } else {
+        data::write_plain(&files, version, output)?
+    };
+    entries.extend(job.deletions.iter().map(|_| Entry::deletion()));
+
+    let index = Index {
+        version,
+        mount_point: &mount_point.text,
+        names_zlib: compresses,
+        entries: paths.into_iter().zip(entries).collect(),
+    };
+    index.write(output)
 }
 
 /// Changes to a base are under the game's paths, which include the mount point's folders.

@@ -64,6 +64,10 @@ pub fn mount_point(job: &Job) -> MountPoint {
     if let Some(chosen) = &job.settings.mount_point {
         return MountPoint::new(chosen);
     }
+    // This is what Epic's tools give the empty pak beside a container.
+    if job.paths().next().is_none() && job.base.is_some() && !job.is_whole {
+        return MountPoint::new("/");
+    }
     // The mount point of an empty pak means nothing.
     let pak = model(job).filter(|pak| !pak.contents.members.is_empty());
     let inherited = pak.and_then(|pak| pak.contents.description.detail(MOUNT_POINT));

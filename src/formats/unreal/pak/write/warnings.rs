@@ -15,7 +15,8 @@ const HEADER_EXTENSIONS: [&str; 2] = [".uasset", ".umap"];
 /// The highest N that is tried in search of a name `X_N_P.pak` that wins.
 const MOST_PATCH_NUMBER: u32 = 100_000;
 
-pub fn all(job: &Job) -> Vec<String> {
+/// `pak` is the part of the `job` that goes into no container.
+pub fn all(job: &Job, pak: &Job) -> Vec<String> {
     let warnings = [
         unfit_extension(job)
             .or_else(|| losing_name(job))
@@ -23,9 +24,8 @@ pub fn all(job: &Job) -> Vec<String> {
         unfit_mount_point(job),
         version_past_the_base(job),
         signed_base(job),
-        packages_beside_containers(job),
-        headers_without_exports(job),
-        exports_without_headers(job),
+        headers_without_exports(pak),
+        exports_without_headers(pak),
     ];
     warnings.into_iter().flatten().collect()
 }
@@ -35,7 +35,7 @@ fn unfit_extension(job: &Job) -> Option<String> {
     let ends_in = |suffix| strip_suffix(&name, suffix).is_some();
     let reason = if ends_in(".utoc") || ends_in(".ucas") {
         "this is a pak, which the game cannot load as an IoStore container; \
-         end the name in _P.pak, or make a container with retoc"
+         with --base, a name that ends in _P.pak gets the container beside it"
     } else if !ends_in(".pak") {
         "the game looks only for names that end in .pak; end this one in _P.pak"
     } else {
@@ -88,8 +88,11 @@ fn without_patch_suffix(name: &str) -> Option<&str> {
     }
 }
 
-/// Whether a pak called `name` overrides `rival`. A deletion does so only by a higher priority.
+/// Whether a mod called `name` overrides `rival`. A deletion does so only by a higher priority.
 fn wins(job: &Job, name: &str, rival: &Archive, must_delete: bool) -> bool {
+    // What is in a container is overridden by the mod's own container.
+    let extension = if is_container(rival) { "utoc" } else { "pak" };
+    let name = &Path::new(name).with_extension(extension);
     let rival = PathBuf::from(rival.source.location.absolute());
     let theirs = Rank::of(&rival);
     let mut ours = Rank::of(&job.folder().join(name));
@@ -147,22 +150,6 @@ fn signed_base(job: &Job) -> Option<String> {
     ))
 }
 
-fn packages_beside_containers(job: &Job) -> Option<String> {
-    let container = job
-        .base?
-        .archives()
-        .iter()
-        .find(|archive| is_container(archive))?;
-    let is_new_package =
-        |path: &&str| stem(path, &HEADER_EXTENSIONS).is_some() && job.in_base(path).is_none();
-    Some(format!(
-        "{}: the game keeps its packages in IoStore containers such as {}, and may load none \
-         from a pak; retoc converts them",
-        job.paths().find(is_new_package)?,
-        container.name
-    ))
-}
-
 fn headers_without_exports(job: &Job) -> Option<String> {
     let alone = lacking(job, &HEADER_EXTENSIONS, &[".uexp"]);
     Some(format!(
@@ -208,7 +195,7 @@ mod tests {
         assert_warns(&PakWriter, &job("mods/Mine_p.PAK", &files), &[]);
         assert_warns(&PakWriter, &job("Mine.pak", &files), &["own files"]);
         assert_warns(&PakWriter, &job("Mine_P", &files), &["looks only"]);
-        assert_warns(&PakWriter, &job("Mine_P.utoc", &files), &["retoc"]);
+        assert_warns(&PakWriter, &job("Mine_P.utoc", &files), &["--base"]);
     }
 
     #[test]

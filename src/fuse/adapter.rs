@@ -14,7 +14,7 @@ use fuser::{
 
 use super::metadata::{DirEntry, Metadata, SECTOR, Totals};
 use super::options::Options;
-use super::read_ahead::{OwnMount, ReadAhead};
+use super::read_ahead::ReadAhead;
 use super::reply;
 use super::slow_requests::SlowRequests;
 use crate::base::error::Result;
@@ -184,10 +184,10 @@ impl Filesystem for Adapter {
 }
 
 impl Adapter {
-    pub fn new(volume: Arc<Volume>, mount: Arc<OwnMount>, options: Options) -> Self {
+    pub fn new(volume: Arc<Volume>, read_ahead: ReadAhead, options: Options) -> Self {
         Self {
             metadata: Metadata::new(Arc::clone(&volume), options),
-            read_ahead: ReadAhead::new(Arc::clone(&volume), mount, options),
+            read_ahead,
             volume,
             options,
             slow_requests: SlowRequests::new(),

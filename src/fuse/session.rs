@@ -11,7 +11,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use super::adapter::Adapter;
 use super::options::Options;
 use super::panic_guard::PanicGuard;
-use super::read_ahead::OwnMount;
+use super::read_ahead::{OwnMount, ReadAhead};
 use super::writable::{KernelCache, Writable};
 use crate::base::threads;
 use crate::changes::Changes;
@@ -71,7 +71,14 @@ impl Session {
         // These threads copy and decode small blocks. They never wait for a disk or a server.
         config.n_threads = Some(threads::cores().clamp(2, 16));
         let mount = Arc::new(OwnMount::new(mountpoint, options.detach)?);
-        let adapter = Adapter::new(volume, Arc::clone(&mount), options);
+        let is_writable = changes.is_some();
+        let read_ahead = ReadAhead::new(
+            Arc::clone(&volume),
+            Arc::clone(&mount),
+            options,
+            is_writable,
+        );
+        let adapter = Adapter::new(volume, read_ahead, options);
         let cache = Arc::<KernelCache>::default();
         let file_system = match changes {
             Some(changes) => PanicGuard(Box::new(Writable::new(

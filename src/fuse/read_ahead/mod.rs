@@ -1,16 +1,18 @@
 //! Has ready what a program is about to ask for: the next files or folders, and what an asset needs.
 //!
 //! Reading many small files is slow in FUSE because each one waits for a round trip to the daemon.
-//! So the adapter tells [`ReadAhead`] of each read and listing, and three parts take that wait away:
+//! So the adapter tells [`ReadAhead`] of each read and listing, and these parts take that wait away:
 //!
 //! - `sequential` notices a program that goes through the tree in order, and picks its next batch.
 //! - `thread` asks the kernel for that batch through our own mount. The kernel then reads it from
 //!   us in the usual way, with every check, and has it in its cache when the program gets there.
 //! - `own_mount` gives that thread a way into the mount which does not make the mount busy.
+//! - `refresh` gives the kernel back the attributes that it drops in a writable mount.
 //!
 //! Files on a server are only downloaded into our own cache, and do not go through the kernel.
 
 mod own_mount;
+pub mod refresh;
 mod sequential;
 mod thread;
 
@@ -21,6 +23,7 @@ use super::options::Options;
 use crate::tree::Id;
 use crate::volume::{Item, Volume};
 pub use own_mount::OwnMount;
+use refresh::Refresh;
 use sequential::{SequentialReaders, Upcoming};
 pub use thread::Delay;
 use thread::{AheadThread, Task};
@@ -34,6 +37,7 @@ pub struct ReadAhead {
     volume: Arc<Volume>,
     mount: Arc<OwnMount>,
     options: Options,
+    is_writable: bool,
     local_readers: SequentialReaders,
     remote_readers: SequentialReaders,
     listers: SequentialReaders,
@@ -41,11 +45,17 @@ pub struct ReadAhead {
 }
 
 impl ReadAhead {
-    pub fn new(volume: Arc<Volume>, mount: Arc<OwnMount>, options: Options) -> Self {
+    pub fn new(
+        volume: Arc<Volume>,
+        mount: Arc<OwnMount>,
+        options: Options,
+        is_writable: bool,
+    ) -> Self {
         Self {
             volume,
             mount,
             options,
+            is_writable,
             local_readers: SequentialReaders::new(3),
             // A wrong guess costs more over a network.
             remote_readers: SequentialReaders::new(8),
@@ -117,14 +127,25 @@ impl ReadAhead {
         files.retain(|&file| !(self.volume.is_remote && self.volume.is_asset(file)));
 
         let name_and_size = |&file: &Id| (tree.name(file).to_owned(), self.volume.size(file));
-        let mut tasks = Vec::new();
+        let mut reads = Vec::new();
+        let mut refreshes = Vec::new();
         for siblings in files.chunk_by(|&a, &b| tree.parent(a) == tree.parent(b)) {
-            tasks.push(Task::Read {
-                folder: self.path(tree.parent(siblings[0])),
-                files: siblings.iter().map(name_and_size).collect(),
-            });
+            let (first, last) = (siblings[0], siblings[siblings.len() - 1]);
+            let folder = self.path(tree.parent(first));
+            if self.is_writable {
+                let (last_name, last_size) = name_and_size(&last);
+                refreshes.push(Task::Refresh(Refresh {
+                    folder: folder.clone(),
+                    files: first..=last,
+                    last_name,
+                    last_size,
+                }));
+            }
+            let files = siblings.iter().map(name_and_size).collect();
+            reads.push(Task::Read { folder, files });
         }
-        self.send(tasks)
+        reads.extend(refreshes);
+        self.send(reads)
     }
 
     /// Gives either the remote or the local files that follow `position`, which is a file's id.

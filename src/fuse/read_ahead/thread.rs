@@ -14,9 +14,10 @@ use nix::dir::Dir;
 use nix::fcntl::{OFlag, PosixFadviseAdvice, openat, posix_fadvise};
 use nix::sched::{CloneFlags, unshare};
 use nix::sys::signal::SigSet;
-use nix::sys::stat::Mode;
+use nix::sys::stat::{Mode, fstat};
 
 use super::own_mount::OwnMount;
+use super::refresh::Refresh;
 use crate::base::process;
 
 /// The kernel reads no more than this for one call of `posix_fadvise`.
@@ -38,6 +39,7 @@ pub enum Task {
     List {
         folder: PathBuf,
     },
+    Refresh(Refresh),
 }
 
 struct Batch {
@@ -149,7 +151,7 @@ impl Worker {
         let top = self.mount.open()?;
         for task in &batch.tasks {
             // The reader waits meanwhile, and could list folders as quickly itself.
-            if let Task::Read { .. } = task {
+            if !matches!(task, Task::List { .. }) {
                 task.run(&top);
             }
         }
@@ -165,11 +167,12 @@ impl Task {
         let _ = match self {
             Self::Read { folder, files } => read_files(top, folder, files),
             Self::List { folder } => list_folder(top, folder),
+            Self::Refresh(refresh) => refresh.run(top),
         };
     }
 }
 
-fn read_files(top: &File, folder: &Path, files: &[(String, u64)]) -> nix::Result<()> {
+fn read_files(top: &File, folder: &Path, files: &[(String, u64)]) -> io::Result<()> {
     let folder = openat(
         top,
         folder,
@@ -190,7 +193,7 @@ fn read_files(top: &File, folder: &Path, files: &[(String, u64)]) -> nix::Result
     Ok(())
 }
 
-fn list_folder(top: &File, folder: &Path) -> nix::Result<()> {
+fn list_folder(top: &File, folder: &Path) -> io::Result<()> {
     let mut folder = Dir::openat(
         top,
         folder,
@@ -200,6 +203,8 @@ fn list_folder(top: &File, folder: &Path) -> nix::Result<()> {
     for entry in folder.iter() {
         entry?;
     }
+    // In a writable mount, listing a folder has made the kernel drop its access time.
+    fstat(&folder)?;
     Ok(())
 }
 

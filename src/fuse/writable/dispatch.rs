@@ -12,7 +12,9 @@ use crate::base::names;
 use crate::changes::{Changes, Failure, Listed, New, Number, Place};
 use crate::fuse::adapter::Adapter;
 use crate::fuse::metadata::DOTS;
-use crate::fuse::read_ahead::Delay;
+use crate::fuse::read_ahead::{Delay, refresh};
+use crate::tree::Id;
+use crate::volume::Item;
 
 pub struct Writable {
     /// Serves the files that were not changed, and has the threads for slow work.
@@ -112,6 +114,13 @@ impl Writable {
         reply: Reply,
         send: fn(&Replies, Reply, Result<Vec<Listed>, Failure>),
     ) {
+        if let Some(first) = refresh::file_at(position) {
+            return send(
+                &self.replies,
+                reply,
+                self.list_members(folder.0, first, most),
+            );
+        }
         let merged = self.changes.merged(folder.0);
         let read_ahead = &self.game.read_ahead;
         let delay = merged.and_then(|it| read_ahead.note_listing(it, position, request.pid()));
@@ -123,6 +132,23 @@ impl Writable {
         let work =
             move |changes: &Changes, _: &_| list_with_dots(changes, folder.0, position, most);
         self.look(request, pace, reply, work, send);
+    }
+
+    /// Lists what a folder shows under the names of the game's files from `first` on.
+    fn list_members(&self, folder: Number, first: Id, most: usize) -> Result<Vec<Listed>, Failure> {
+        let tree = &self.game.volume.tree;
+        let mut listed = Vec::new();
+        let Some(Item::Node(merged)) = self.changes.merged(folder) else {
+            return Ok(listed);
+        };
+        let children = tree.children(merged);
+        for id in (first.max(children.start)..children.end).take(most) {
+            if let Some((name, stat)) = self.changes.lookup(folder, tree.name(id))? {
+                let next = refresh::position_of(id + 1);
+                listed.push(Listed { name, stat, next });
+            }
+        }
+        Ok(listed)
     }
 }
 

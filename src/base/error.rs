@@ -43,14 +43,6 @@ pub enum Kind {
     NotCached,
     CacheDamaged,
     CacheUnwritable,
-
-    /// A mount point, or a folder of changes, belongs to another of our mounts.
-    AlreadyMounted,
-    NotMounted,
-    /// Programs are using a mount that is to go.
-    Busy,
-    /// A file was given as the mount point.
-    PointIsFile,
 }
 
 /// How a command came by the file that failed, where that decides what can be done about it.
@@ -121,11 +113,7 @@ impl Error {
             | Kind::Unreachable
             | Kind::NotCached
             | Kind::CacheDamaged
-            | Kind::CacheUnwritable
-            | Kind::AlreadyMounted
-            | Kind::NotMounted
-            | Kind::Busy
-            | Kind::PointIsFile => false,
+            | Kind::CacheUnwritable => false,
         }
     }
 }

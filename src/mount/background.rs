@@ -12,6 +12,7 @@ use nix::unistd::{ForkResult, close, dup2_stderr, dup2_stdin, dup2_stdout, fork,
 use serde::{Deserialize, Serialize};
 
 use super::daemon::run;
+use super::refusal::Refusal;
 use super::request::Request;
 use crate::base::error::{Error, Kind};
 use crate::base::process;
@@ -35,8 +36,24 @@ pub struct Started {
 /// The one message from the daemon to the process that started it.
 #[derive(Serialize, Deserialize)]
 struct Report {
-    outcome: Result<OsString, Error>,
+    outcome: Result<OsString, Failure>,
     warnings: Vec<String>,
+}
+
+/// Why there is no mount, in a form that passes through the pipe.
+#[derive(Serialize, Deserialize)]
+enum Failure {
+    Refused(Refusal),
+    Other(Error),
+}
+
+impl From<Failure> for anyhow::Error {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Refused(refusal) => refusal.into(),
+            Failure::Other(error) => error.into(),
+        }
+    }
 }
 
 /// Starts the daemon, and waits for its report. This forks, so it must be called before any thread is started.
@@ -97,7 +114,7 @@ fn be_daemon(request: &Request, pipe: PipeWriter, inherited: &[RawFd], log: Log)
     1
 }
 
-fn report(mut pipe: PipeWriter, outcome: Result<OsString, Error>, log: Log) -> io::Result<()> {
+fn report(mut pipe: PipeWriter, outcome: Result<OsString, Failure>, log: Log) -> io::Result<()> {
     let report = Report {
         outcome,
         warnings: (log.warnings)(),
@@ -106,7 +123,10 @@ fn report(mut pipe: PipeWriter, outcome: Result<OsString, Error>, log: Log) -> i
 }
 
 /// Makes one error with the whole message of a chain, and the kind of its cause.
-fn flatten(error: &anyhow::Error) -> Error {
+fn flatten(error: &anyhow::Error) -> Failure {
+    if let Some(refusal) = error.downcast_ref::<Refusal>() {
+        return Failure::Refused(refusal.reason.with(format!("{error:#}")));
+    }
     let mut flat = Error::new(Kind::Io, format!("{error:#}"));
     if let Some(cause) = error
         .chain()
@@ -115,7 +135,7 @@ fn flatten(error: &anyhow::Error) -> Error {
         flat.kind = cause.kind;
         flat.origin = cause.origin;
     }
-    flat
+    Failure::Other(flat)
 }
 
 /// Lets go of the caller's terminal, pipes and working folder.
@@ -144,7 +164,8 @@ mod tests {
         let cause = error!(KeyMissing, "encrypted").with_origin(Origin::GameFolder);
         let chain = anyhow::Error::from(cause).context("a.pak");
         let json = serde_json::to_string(&flatten(&chain)).unwrap();
-        let received: Error = serde_json::from_str(&json).unwrap();
+        let failure: Failure = serde_json::from_str(&json).unwrap();
+        let received: Error = anyhow::Error::from(failure).downcast().unwrap();
         assert_eq!(received.to_string(), "a.pak: encrypted");
         assert_eq!(received.kind, Kind::KeyMissing);
         assert_eq!(received.origin, Some(Origin::GameFolder));

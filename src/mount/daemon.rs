@@ -11,9 +11,9 @@ use signal_hook::iterator::Signals;
 
 use super::claim::{self, Claim};
 use super::records::{Record, Records};
+use super::refusal::Reason;
 use super::request::{Request, Reuse};
 use super::{kernel, point, table, unmount};
-use crate::base::error::error;
 use crate::base::{places, process};
 use crate::changes::{Changes, Modes};
 use crate::fuse::{self, Connection};
@@ -180,13 +180,12 @@ impl Daemon {
                 continue;
             }
             if point::clear_dead_mounts(other.point(), records)?.is_some() {
-                let error = error!(
-                    AlreadyMounted,
+                let message = format!(
                     "{}: the mount at {} already saves its changes there; unmount it, or choose another folder",
                     theirs.display(),
                     other.point().display()
                 );
-                return Err(error.into());
+                return Err(Reason::AlreadyMounted.with(message).into());
             }
         }
         Ok(())

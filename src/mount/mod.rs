@@ -9,6 +9,7 @@ mod daemon;
 mod kernel;
 mod point;
 mod records;
+mod refusal;
 mod request;
 mod stamps;
 mod status;
@@ -17,6 +18,7 @@ mod unmount;
 
 pub use daemon::run;
 pub use point::is_mountpoint_argument;
+pub use refusal::{Reason, Refusal};
 pub use request::{Request, Reuse};
 pub use status::{Status, statuses};
 pub use table::own_mounts;

@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail};
 
 use super::kernel;
 use super::records::{self, Record, Records};
+use super::refusal::Reason;
 use super::table::{self, Mount};
-use crate::base::error::error;
 use crate::base::{names, places};
 use crate::formats::has_archive_extension;
 use crate::source::Location;
@@ -54,10 +54,8 @@ pub(super) fn choose(
     check_unoccupied(&point, records)?;
     if point.is_file() {
         let shown = point.display();
-        bail!(error!(
-            PointIsFile,
-            "{shown}: a file cannot be a mount point"
-        ));
+        let message = format!("{shown}: a file cannot be a mount point");
+        bail!(Reason::PointIsFile.with(message));
     }
     check_covers_nothing_needed(&point)?;
     Ok(point)
@@ -89,11 +87,11 @@ fn check_unoccupied(point: &Path, records: &Records) -> Result<()> {
     let shown = point.display();
     if mount.is_pakfs {
         let arguments = Record::of(&mount).map(|record| record.arguments.join(", "));
-        bail!(error!(
-            AlreadyMounted,
+        let message = format!(
             "{shown}: {} is already mounted there, and not with these archives and options; unmount it, or choose another folder",
             arguments.unwrap_or(mount.source)
-        ));
+        );
+        bail!(Reason::AlreadyMounted.with(message));
     }
     // systemd puts a trigger on the mount point of an automount, which is meant to be covered.
     if !mount.is_autofs {

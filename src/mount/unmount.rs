@@ -5,13 +5,13 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 
 use super::kernel::{self, Unmounted};
 use super::point;
 use super::records::{self, Record, Records};
+use super::refusal::Reason;
 use super::table::{self, Mount};
-use crate::base::error::error;
 use crate::base::{places, process};
 use crate::source::Location;
 use crate::volume::Argument;
@@ -45,7 +45,7 @@ pub fn find_mounts(target: &OsStr) -> Result<Vec<Mount>> {
     }
     match in_default_folder(target)? {
         Some(mount) => Ok(vec![mount]),
-        None => bail!(error!(NotMounted, "{}: not mounted", location.shown())),
+        None => bail!(Reason::NotMounted.with(format!("{}: not mounted", location.shown()))),
     }
 }
 
@@ -114,15 +114,13 @@ fn wait_for_end(daemon: u32) {
 fn explain_refusal(point: &Path, reason: &str) -> anyhow::Error {
     let users = process::users_of(point);
     let shown = point.display();
-    if users.is_empty() {
-        return anyhow!(error!(
-            Busy,
+    let message = if users.is_empty() {
+        format!(
             "{shown}: cannot unmount ({reason}); if another user's program or another mount keeps it busy, close that and try again"
-        ));
-    }
-    anyhow!(error!(
-        Busy,
-        "{shown}: busy, in use by {}; close that and try again",
-        users.join(", ")
-    ))
+        )
+    } else {
+        let users = users.join(", ");
+        format!("{shown}: busy, in use by {users}; close that and try again")
+    };
+    Reason::Busy.with(message).into()
 }

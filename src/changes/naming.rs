@@ -30,7 +30,7 @@ impl Changes {
         if slot.shown.is_some() {
             return Err(Errno::EEXIST.into());
         }
-        slot.check_writable()?;
+        step.check_writable(&slot)?;
         let hidden = slot.saved.filter(|&saved| self.table().is_hidden(saved));
         let number = match (new, hidden) {
             (&New::Folder { mode }, Some(hidden)) => step.show_folder(hidden, &slot, mode)?,
@@ -79,7 +79,7 @@ impl Changes {
             Some(old) if old.kind == Kind::Folder => return Err(Errno::EISDIR.into()),
             _ => {}
         }
-        target.check_writable()?;
+        step.check_writable(&target)?;
         if is_folder && (source.is_tied_to_the_game(self) || target.is_tied_to_the_game(self)) {
             return Err(Errno::EXDEV.into());
         }
@@ -144,7 +144,7 @@ impl Step<'_> {
         table.add_node(number, kind);
         table.link(number, &slot.place, slot.original.is_some());
         drop(table);
-        self.settle(slot, kind, &path);
+        self.settle(slot, kind);
         Ok(number)
     }
 
@@ -180,7 +180,7 @@ impl Step<'_> {
         drop(table);
 
         self.outdate_slot(source, Views::Unlisted);
-        self.settle(target, moved.kind, &to);
+        self.settle(target, moved.kind);
         Ok(())
     }
 

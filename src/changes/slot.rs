@@ -47,16 +47,6 @@ impl Slot {
         })
     }
 
-    /// Refuses a name that nothing may be saved under.
-    pub fn check_writable(&self) -> Result<()> {
-        step::check_name(&self.place)?;
-        let attributes = self.original.as_ref().map(|original| &original.attributes);
-        if attributes.is_some_and(|it| it.kind == Kind::File && it.is_one_way) {
-            return Err(Errno::EACCES.into());
-        }
-        Ok(())
-    }
-
     /// Whether a folder here is one of the game's or holds marks, and so means nothing under any
     /// other path.
     pub fn is_tied_to_the_game(&self, changes: &Changes) -> bool {
@@ -94,6 +84,26 @@ impl Slot {
 }
 
 impl Step<'_> {
+    /// Refuses a name that nothing may be saved under.
+    ///
+    /// A program that is forced to save over a read-only file, as Vim is by `:w!`, first deletes it.
+    /// So a view that cannot go back returns when it is refused here.
+    pub fn check_writable(&mut self, slot: &Slot) -> Result<()> {
+        step::check_name(&slot.place)?;
+        let is_read_only =
+            |it: &&Original| it.attributes.kind == Kind::File && it.attributes.is_one_way;
+        let Some(view) = slot.original.as_ref().filter(is_read_only) else {
+            return Ok(());
+        };
+        if view.has_whiteout && slot.saved.is_none() {
+            self.remove_whiteout(&Place::new(slot.place.folder, &view.name))?;
+            let mut table = self.changes.table_mut();
+            table.deleted.remove(&view.attributes.number);
+            table.stale.push(slot.place.clone());
+        }
+        Err(Errno::EACCES.into())
+    }
+
     /// Records the hash of the game's file in a slot, if that is still shown.
     pub fn record_slot(&mut self, slot: &Slot) -> Result<()> {
         match (&slot.original, slot.shown) {
@@ -136,7 +146,7 @@ impl Step<'_> {
     }
 
     /// Finishes the filling of a slot. The step has taken effect by now, so this cannot fail.
-    pub fn settle(&mut self, slot: &Slot, kind: Kind, path: &Path) {
+    pub fn settle(&mut self, slot: &Slot, kind: Kind) {
         self.outdate_slot(slot, Views::Gone);
         // A whiteout of a folder hides more than a name, and one without an original may be meant
         // for a file that an installed mod has taken away.
@@ -145,12 +155,7 @@ impl Step<'_> {
             && original.attributes.kind == Kind::File
             && kind != Kind::Folder
         {
-            let whiteout = path.with_file_name(marks::whiteout_file(&original.name));
-            let mut table = self.changes.table_mut();
-            if places::unless_missing(disk::remove_file(&whiteout)).is_ok() {
-                let folder = table.folder_mut(slot.place.folder);
-                folder.whiteouts.remove(&original.name);
-            }
+            let _ = self.remove_whiteout(&Place::new(slot.place.folder, &original.name));
         }
     }
 
@@ -169,6 +174,15 @@ impl Step<'_> {
         disk::open_or_create(&path)?;
         let folder = table.folder_mut(place.folder);
         folder.whiteouts.insert(place.name.clone());
+        Ok(())
+    }
+
+    fn remove_whiteout(&mut self, place: &Place) -> Result<()> {
+        let whiteout = Place::new(place.folder, marks::whiteout_file(&place.name));
+        let path = self.prepare(&whiteout)?;
+        let mut table = self.changes.table_mut();
+        places::unless_missing(disk::remove_file(&path))?;
+        table.folder_mut(place.folder).whiteouts.remove(&place.name);
         Ok(())
     }
 

@@ -84,10 +84,12 @@ fn a_view_that_cannot_go_back_refuses_to_be_saved_over() {
         "printf x | dd of=e.mdl.glb conv=notrunc",
         "chmod u+w e.mdl.glb",
         "mv e.mdl.glb backup",
+        "cp --remove-destination e.mdl e.mdl.glb",
         "printf x >tmp; mv -f tmp E.MDL.GLB",
     ] {
         w.run(&format!("cd m/progs; {attempt}"))
             .exits(1, "Permission denied");
+        assert_eq!(w.run("ls m/progs/*.glb").ok(), "m/progs/e.mdl.glb\n");
     }
     assert_eq!(Vec::from_iter(saved(&w, "mod").keys()), ["progs/tmp"]);
 }

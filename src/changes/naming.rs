@@ -89,7 +89,7 @@ impl Changes {
             self.note_other_spelling(to, &target);
             if to.name != target.place.name {
                 // The caller now takes its own spelling for the file's name.
-                self.table_mut().stale.push(to.clone());
+                self.table_mut().note_stale(to.clone());
             }
         }
         Ok(())
@@ -114,7 +114,7 @@ impl Changes {
     /// A caller that changes a file under another spelling may still know it under the listed one.
     fn note_other_spelling(&self, asked: &Place, slot: &Slot) {
         if asked.name != slot.place.name {
-            self.table_mut().stale.push(slot.place.clone());
+            self.table_mut().note_stale(slot.place.clone());
         }
     }
 }

@@ -99,7 +99,7 @@ impl Step<'_> {
             self.remove_whiteout(&Place::new(slot.place.folder, &view.name))?;
             let mut table = self.changes.table_mut();
             table.deleted.remove(&view.attributes.number);
-            table.stale.push(slot.place.clone());
+            table.note_stale(slot.place.clone());
         }
         Err(Errno::EACCES.into())
     }

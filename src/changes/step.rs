@@ -187,7 +187,9 @@ impl<'a> Step<'a> {
             };
             let mut table = changes.table_mut();
             table.outdated.insert(owner, fate);
-            table.stale.extend(stale);
+            for place in stale {
+                table.note_stale(place);
+            }
         }
     }
 

@@ -104,13 +104,14 @@ impl Changes {
         }
     }
 
-    /// Gives the names that a cache of this folder would now have wrong, although no call has named
-    /// them: other spellings, and the views of a file that was replaced.
+    /// Gives the names whose meaning this thread's calls have changed without naming them: other
+    /// spellings, and the views of a file that was replaced.
     pub fn take_stale(&self) -> Vec<Place> {
         if self.table().stale.is_empty() {
             return Vec::new();
         }
-        std::mem::take(&mut self.table_mut().stale)
+        let own = self.table_mut().stale.remove(&std::thread::current().id());
+        own.unwrap_or_default()
     }
 
     /// Tells how much room there is for saving.

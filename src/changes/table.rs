@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::File;
 use std::sync::Arc;
+use std::thread::{self, ThreadId};
 
 use super::record::folded;
 use crate::tree::Id;
@@ -78,7 +79,8 @@ pub struct Table {
     /// The files whose views are out of date.
     pub outdated: HashMap<Id, Views>,
     /// The names whose meaning has changed other than by a call on that very spelling.
-    pub stale: Vec<Place>,
+    /// They are kept by the thread that changed them.
+    pub stale: HashMap<ThreadId, Vec<Place>>,
     /// Counts the numbers and positions that were given out. None is used twice.
     counter: u64,
 }
@@ -197,6 +199,11 @@ impl Table {
             }
         }
         found
+    }
+
+    pub fn note_stale(&mut self, place: Place) {
+        let own = self.stale.entry(thread::current().id());
+        own.or_default().push(place);
     }
 
     pub fn is_hidden(&self, number: Number) -> bool {

@@ -35,6 +35,7 @@ impl Filesystem for Writable {
         let pace = self.pace_of_attributes(self.game.may_be_view(parent, name));
         let place = place(parent, name);
         let asked = name.to_string_lossy().into_owned();
+        let caller = request.pid();
         self.look(
             request,
             pace,
@@ -43,7 +44,7 @@ impl Filesystem for Writable {
                 let place = place?;
                 let found = changes.lookup(place.folder, &place.name)?;
                 let (name, stat) = found.ok_or(nix::Error::ENOENT)?;
-                cache.wait_until_settled(stat.number);
+                cache.wait_until_settled(stat.number, caller);
                 Ok::<_, Failure>((name, stat))
             },
             move |replies, reply, found| replies.entry(reply, &asked, found),
@@ -58,12 +59,13 @@ impl Filesystem for Writable {
 
     fn getattr(&self, request: &Request, number: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
         let is_view = matches!(self.changes.unchanged(number.0), Some(Item::View(_)));
+        let caller = request.pid();
         self.look(
             request,
             self.pace_of_attributes(is_view),
             reply,
             move |changes, cache| {
-                cache.wait_until_settled(number.0);
+                cache.wait_until_settled(number.0, caller);
                 changes.stat(number.0)
             },
             Replies::attr,
@@ -168,7 +170,7 @@ impl Filesystem for Writable {
 
     fn write(
         &self,
-        _: &Request,
+        request: &Request,
         number: INodeNo,
         _: FileHandle,
         offset: u64,
@@ -181,6 +183,7 @@ impl Filesystem for Writable {
         let len = bytes.len() as u32;
         let bytes = bytes.to_vec();
         self.change(
+            request,
             move |changes| changes.write(number.0, offset, &bytes),
             move |_, outcome| match outcome {
                 Ok(()) => reply.written(len),
@@ -191,7 +194,7 @@ impl Filesystem for Writable {
 
     fn setattr(
         &self,
-        _: &Request,
+        request: &Request,
         number: INodeNo,
         mode: Option<u32>,
         uid: Option<u32>,
@@ -220,6 +223,7 @@ impl Filesystem for Writable {
             modified: modified.map(time_spec),
         };
         self.change(
+            request,
             move |changes| {
                 changes.update(number.0, &update)?;
                 changes.stat(number.0)
@@ -228,18 +232,25 @@ impl Filesystem for Writable {
         );
     }
 
-    fn fsync(&self, _: &Request, number: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
-        self.sync(number, reply);
+    fn fsync(&self, request: &Request, number: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
+        self.sync(request, number, reply);
     }
 
-    fn fsyncdir(&self, _: &Request, number: INodeNo, _: FileHandle, _: bool, reply: ReplyEmpty) {
-        self.sync(number, reply);
+    fn fsyncdir(
+        &self,
+        request: &Request,
+        number: INodeNo,
+        _: FileHandle,
+        _: bool,
+        reply: ReplyEmpty,
+    ) {
+        self.sync(request, number, reply);
     }
 
     /// No archive can hold a pipe, a socket or a device.
     fn mknod(
         &self,
-        _: &Request,
+        request: &Request,
         parent: INodeNo,
         name: &OsStr,
         mode: u32,
@@ -251,12 +262,12 @@ impl Filesystem for Writable {
         if mode & libc::S_IFMT != libc::S_IFREG {
             return reply.error(Errno::EPERM);
         }
-        self.add(parent, name, New::File { mode }, reply);
+        self.add(request, parent, name, New::File { mode }, reply);
     }
 
     fn mkdir(
         &self,
-        _: &Request,
+        request: &Request,
         parent: INodeNo,
         name: &OsStr,
         mode: u32,
@@ -264,12 +275,12 @@ impl Filesystem for Writable {
         _: Owner,
         reply: ReplyEntry,
     ) {
-        self.add(parent, name, New::Folder { mode }, reply);
+        self.add(request, parent, name, New::Folder { mode }, reply);
     }
 
     fn symlink(
         &self,
-        _: &Request,
+        request: &Request,
         parent: INodeNo,
         name: &OsStr,
         target: &Path,
@@ -277,24 +288,33 @@ impl Filesystem for Writable {
         reply: ReplyEntry,
     ) {
         let target = target.to_owned();
-        self.add(parent, name, New::Symlink { target }, reply);
+        self.add(request, parent, name, New::Symlink { target }, reply);
     }
 
-    fn link(&self, _: &Request, file: INodeNo, parent: INodeNo, name: &OsStr, reply: ReplyEntry) {
-        self.add(parent, name, New::HardLink { file: file.0 }, reply);
+    fn link(
+        &self,
+        request: &Request,
+        file: INodeNo,
+        parent: INodeNo,
+        name: &OsStr,
+        reply: ReplyEntry,
+    ) {
+        self.add(request, parent, name, New::HardLink { file: file.0 }, reply);
     }
 
-    fn unlink(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+    fn unlink(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
         let place = place(parent, name);
         self.change(
+            request,
             move |changes| changes.remove_file(&place?),
             |_, outcome| replies::empty(reply, outcome),
         );
     }
 
-    fn rmdir(&self, _: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
+    fn rmdir(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
         let place = place(parent, name);
         self.change(
+            request,
             move |changes| changes.remove_folder(&place?),
             |_, outcome| replies::empty(reply, outcome),
         );
@@ -302,7 +322,7 @@ impl Filesystem for Writable {
 
     fn rename(
         &self,
-        _: &Request,
+        request: &Request,
         parent: INodeNo,
         name: &OsStr,
         new_parent: INodeNo,
@@ -316,6 +336,7 @@ impl Filesystem for Writable {
         }
         let (from, to) = (place(parent, name), place(new_parent, new_name));
         self.change(
+            request,
             move |changes| changes.rename(&from?, &to?, flags.is_empty()),
             |_, outcome| replies::empty(reply, outcome),
         );

@@ -76,29 +76,41 @@ impl Writable {
     /// since the kernel would take a failure to mean that nothing has changed.
     pub(super) fn change<T>(
         &self,
+        request: &Request,
         work: impl FnOnce(&Changes) -> Result<T, Failure> + Send + 'static,
         send: impl FnOnce(&Replies, Result<T, Failure>) + Send + 'static,
     ) {
         let changes = Arc::clone(&self.changes);
         let replies = Arc::clone(&self.replies);
+        let caller = request.pid();
         self.game.slow_requests.carry_through(move || {
             let result = work(&changes);
+            let stale = changes.take_stale();
             let reply = || send(&replies, result);
-            replies.cache.reply_and_settle(&changes, reply);
+            replies.cache.reply_and_settle(caller, &stale, reply);
         });
     }
 
-    pub(super) fn add(&self, parent: INodeNo, name: &OsStr, new: New, reply: ReplyEntry) {
+    pub(super) fn add(
+        &self,
+        request: &Request,
+        parent: INodeNo,
+        name: &OsStr,
+        new: New,
+        reply: ReplyEntry,
+    ) {
         let place = place(parent, name);
         let asked = name.to_string_lossy().into_owned();
         self.change(
+            request,
             move |changes| changes.create(&place?, &new),
             move |replies, created| replies.entry(reply, &asked, created),
         );
     }
 
-    pub(super) fn sync(&self, number: INodeNo, reply: ReplyEmpty) {
+    pub(super) fn sync(&self, request: &Request, number: INodeNo, reply: ReplyEmpty) {
         self.change(
+            request,
             move |changes| changes.sync(number.0),
             |_, outcome| replies::empty(reply, outcome),
         );

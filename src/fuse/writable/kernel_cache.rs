@@ -8,6 +8,9 @@
 //! could thus use a stale name before it is dropped. To prevent that, the folder's attributes are
 //! invalidated before the reply, which needs no lock. Any path through the folder then has to ask
 //! for them, to check its permissions, and gets its answer only once the names are gone.
+//!
+//! Another program may have taken the lock meanwhile, and ask for the attributes too. It cannot be
+//! told from one that is only passing through, so all but the calling thread wait just a moment.
 
 use std::collections::HashMap;
 use std::sync::{Condvar, Mutex, OnceLock};
@@ -16,10 +19,10 @@ use std::time::Duration;
 use fuser::{INodeNo, Notifier};
 
 use crate::base::threads::lock;
-use crate::changes::{Changes, Number};
+use crate::changes::{Number, Place};
 
-/// A program that already holds the folder's lock may ask for its attributes too.
-const LONGEST_WAIT: Duration = Duration::from_secs(1);
+const CALLERS_WAIT: Duration = Duration::from_secs(5);
+const OTHERS_WAIT: Duration = Duration::from_millis(100);
 /// With this offset, the kernel drops an inode's attributes and keeps its pages.
 const ONLY_ATTRIBUTES: i64 = -1;
 
@@ -29,9 +32,16 @@ pub struct KernelCache {
     pub notifier: OnceLock<Notifier>,
     /// How often the kernel was given each inode that it still has.
     references: Mutex<HashMap<Number, u64>>,
-    /// The folder of each stale name that is yet to be dropped.
-    unsettled: Mutex<Vec<Number>>,
+    unsettled: Mutex<Vec<StaleName>>,
     has_settled: Condvar,
+}
+
+/// Stands for a name that the kernel is yet to drop.
+#[derive(Clone, Copy, PartialEq)]
+struct StaleName {
+    folder: Number,
+    /// The id of the thread whose call made it stale.
+    caller: u32,
 }
 
 impl KernelCache {
@@ -54,28 +64,24 @@ impl KernelCache {
     }
 
     /// Has `reply` answer a call that has changed something, and drops the names that it made stale.
-    pub fn reply_and_settle(&self, changes: &Changes, reply: impl FnOnce()) {
+    pub fn reply_and_settle(&self, caller: u32, stale: &[Place], reply: impl FnOnce()) {
         let Some(notifier) = self.notifier.get() else {
             return reply();
         };
-        // With this lock, no call is answered while another has taken its names but not yet got here.
-        let mut unsettled = lock(&self.unsettled);
-        let stale = changes.take_stale();
         // These notifications fail only if the mount has ended.
-        for place in &stale {
-            unsettled.push(place.folder);
-            let _ = notifier.inval_inode(INodeNo(place.folder), ONLY_ATTRIBUTES, 0);
+        for &Place { folder, .. } in stale {
+            lock(&self.unsettled).push(StaleName { folder, caller });
+            let _ = notifier.inval_inode(INodeNo(folder), ONLY_ATTRIBUTES, 0);
         }
-        drop(unsettled);
         reply();
 
-        for place in &stale {
-            let folder = INodeNo(place.folder);
-            let _ = notifier.inval_entry(folder, place.name.as_ref());
+        for &Place { folder, ref name } in stale {
+            let _ = notifier.inval_entry(INodeNo(folder), name.as_ref());
             // A folder's pages hold its listing.
-            let _ = notifier.inval_inode(folder, 0, 0);
+            let _ = notifier.inval_inode(INodeNo(folder), 0, 0);
+            let dropped = StaleName { folder, caller };
             let mut unsettled = lock(&self.unsettled);
-            if let Some(at) = unsettled.iter().position(|&it| it == place.folder) {
+            if let Some(at) = unsettled.iter().position(|&it| it == dropped) {
                 unsettled.swap_remove(at);
             }
             self.has_settled.notify_all();
@@ -86,12 +92,23 @@ impl KernelCache {
         lock(&self.unsettled).is_empty()
     }
 
-    /// Waits until the kernel has dropped the stale names in a folder.
-    pub fn wait_until_settled(&self, folder: Number) {
+    pub fn has_stale_names(&self, folder: Number) -> bool {
+        lock(&self.unsettled).iter().any(|it| it.folder == folder)
+    }
+
+    /// Makes the thread `caller` wait until the kernel has dropped the stale names in a folder.
+    pub fn wait_until_settled(&self, folder: Number, caller: u32) {
+        let own = StaleName { folder, caller };
+        self.wait_while(CALLERS_WAIT, |name| *name == own);
+        self.wait_while(OTHERS_WAIT, |name| name.folder == folder);
+    }
+
+    fn wait_while(&self, longest: Duration, is_awaited: impl Fn(&StaleName) -> bool) {
         let unsettled = lock(&self.unsettled);
-        let has_stale_names = |unsettled: &mut Vec<Number>| unsettled.contains(&folder);
-        let _ = self
-            .has_settled
-            .wait_timeout_while(unsettled, LONGEST_WAIT, has_stale_names);
+        let has_awaited = |names: &mut Vec<StaleName>| names.iter().any(&is_awaited);
+        drop(
+            self.has_settled
+                .wait_timeout_while(unsettled, longest, has_awaited),
+        );
     }
 }

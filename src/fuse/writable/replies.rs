@@ -4,8 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fuser::{
-    Errno, FileAttr, FileType, INodeNo, ReplyAttr, ReplyDirectory, ReplyDirectoryPlus, ReplyEmpty,
-    ReplyEntry,
+    Errno, FileAttr, INodeNo, ReplyAttr, ReplyDirectory, ReplyDirectoryPlus, ReplyEmpty, ReplyEntry,
 };
 
 use super::kernel_cache::KernelCache;
@@ -13,6 +12,7 @@ use crate::changes::{Failure, Listed, Stat};
 use crate::fuse::metadata::{MISSING, SECTOR, file_type};
 use crate::fuse::options::Options;
 use crate::fuse::reply::{FOREVER, GENERATION, logged};
+use crate::volume::Kind;
 
 /// A saved file may be edited in the folder of changes too, and then shows after this long.
 const SAVED_FILE_TTL: Duration = Duration::from_secs(1);
@@ -38,12 +38,17 @@ impl Replies {
             Duration::ZERO
         };
         self.cache.remember(stat.number);
-        reply.entry_with_ttls(&ttl(&stat), &name_ttl, &self.file_attr(&stat), GENERATION);
+        reply.entry_with_ttls(
+            &self.ttl(&stat),
+            &name_ttl,
+            &self.file_attr(&stat),
+            GENERATION,
+        );
     }
 
     pub fn attr(&self, reply: ReplyAttr, stat: Result<Stat, Failure>) {
         match stat {
-            Ok(stat) => reply.attr(&ttl(&stat), &self.file_attr(&stat)),
+            Ok(stat) => reply.attr(&self.ttl(&stat), &self.file_attr(&stat)),
             Err(failure) => reply.error(errno(failure)),
         }
     }
@@ -73,7 +78,7 @@ impl Replies {
         };
         for Listed { name, stat, next } in listed {
             let attr = self.file_attr(&stat);
-            let ttl = ttl(&stat);
+            let ttl = self.ttl(&stat);
             let is_full =
                 reply.add_with_ttls(attr.ino, next, &name, &ttl, &FOREVER, &attr, GENERATION);
             if is_full {
@@ -85,6 +90,16 @@ impl Replies {
             }
         }
         reply.ok();
+    }
+
+    /// Gives how long the kernel may keep these attributes.
+    fn ttl(&self, stat: &Stat) -> Duration {
+        match stat.kind {
+            Kind::File if stat.is_saved => SAVED_FILE_TTL,
+            // The next path through the folder must wait for its stale names too.
+            Kind::Folder if self.cache.has_stale_names(stat.number) => Duration::ZERO,
+            _ => FOREVER,
+        }
     }
 
     fn file_attr(&self, stat: &Stat) -> FileAttr {
@@ -116,13 +131,5 @@ pub fn errno(failure: Failure) -> Errno {
     match failure {
         Failure::System(cause) => cause.into(),
         Failure::Game(error) => logged(&error),
-    }
-}
-
-fn ttl(stat: &Stat) -> Duration {
-    if stat.is_saved && file_type(stat.kind) == FileType::RegularFile {
-        SAVED_FILE_TTL
-    } else {
-        FOREVER
     }
 }

@@ -113,6 +113,26 @@ fn a_listing_shows_each_name_once_while_its_files_are_saved_and_deleted() {
 }
 
 #[test]
+fn editors_that_use_other_spellings_in_one_folder_each_see_their_own_saves() {
+    let w = mounted();
+    let maps = w.path("m/Maps");
+    let edit = |name: &str| {
+        let (file, spare) = (maps.join(name), maps.join(format!("{name}.tmp")));
+        for round in 0..12 {
+            fs::write(&spare, [round]).unwrap();
+            fs::rename(spare.with_extension("TMP"), maps.join(name.to_uppercase())).unwrap();
+            assert_eq!(fs::read(&file).unwrap(), [round]);
+            assert!(!spare.exists());
+        }
+    };
+    std::thread::scope(|scope| {
+        for name in ["a", "b", "c"] {
+            scope.spawn(|| edit(name));
+        }
+    });
+}
+
+#[test]
 fn what_is_not_offered_fails_and_changes_nothing() {
     let w = mounted();
     let create = |name: &str| errno(File::create(w.path("m").join(name)));

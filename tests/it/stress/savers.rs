@@ -12,11 +12,17 @@ pub fn save_until(deadline: Instant, path: &Path, seed: u64) -> Vec<u8> {
     let spare = path.with_extension("spare");
     loop {
         let bytes = noise(random.u64(..), random.usize(..200_000));
-        match random.u8(..3) {
+        match random.u8(..4) {
             0 => fs::write(path, &bytes).unwrap(),
             1 => {
                 fs::write(&spare, &bytes).unwrap();
                 fs::rename(&spare, path).unwrap();
+            }
+            2 => {
+                let shouting = spare.with_extension("SPARE");
+                fs::write(&spare, &bytes).unwrap();
+                fs::rename(&shouting, path).unwrap();
+                assert!(!spare.exists(), "{}", spare.display());
             }
             _ => {
                 fs::rename(path, &spare).unwrap();

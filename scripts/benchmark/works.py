@@ -29,6 +29,9 @@ WORKS = {
     "checked pak deflated": Work("Read them all, from a deflated pak with hashes", is_published=False),
     "checked container deflated": Work("Read them all, from a deflated container with hashes", is_published=False),
     "checked zip deflated": Work("Read them all, from a deflated ZIP with hashes", is_published=False),
+    "changes list": Work("With `--changes`: `ls -lR` of them"),
+    "changes read": Work("With `--changes`: read them all, from a stored pak"),
+    "changes save": Work("With `--changes`: save 2,000 of them by `sed -i`"),
     "extract": Work("Extract them"),
     "pack": Work("Pack them with zlib"),
     "packed size": Work("The size of that pak", "MiB", is_published=False),
@@ -99,6 +102,8 @@ TARGETS = [
     Target("zip deflated", BEST_PEER, 0.35),
     # Release 0.2.0 checked no hashes.
     *(Target(work, EARLIER, 1.3) for work in WORKS if work.startswith("checked")),
+    Target("changes list", "pakfs without --changes", 1.3),
+    Target("changes read", "pakfs without --changes", 1.3),
     Target("extract", "unzip", 0.5),
     # These two are set against release 0.1.0.
     Target("pack", EARLIER, 0.5),

@@ -9,6 +9,7 @@ from .files import cold, deflated, extract, idle, iostore, pack, stored, zips
 from .large import large, large_decoded, large_zip
 from .models import large_meshes, many_meshes
 from .remote import dependencies, http
+from .saving import changes, saving
 from .tables import conflicts, many, many_chunks
 from .textures import browsing, many_textures, png
 
@@ -17,6 +18,7 @@ GROUPS: dict[str, Callable[[Run], None]] = {
     for topic in [
         [stored, deflated, cold, iostore, zips, extract, pack, idle],
         [checked_stored, checked_deflated, stream],
+        [changes, saving],
         [large, large_decoded, large_zip],
         [many, many_chunks, conflicts],
         [container_mod, old_form],

@@ -4,7 +4,7 @@ use super::asset::Asset;
 use super::indexed::{Pictures, Pixels, Transparency, push_numbered};
 use super::palette::Game;
 use super::sprite::take_group_header;
-use super::surfaces::{Corner, Skin, Surface, Surfaces, unpack_pose};
+use super::surfaces::{Corner, Skin, Surfaces, unpack_pose};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::base::limits;
@@ -17,131 +17,74 @@ const HEADER: u64 = 84;
 const TRIANGLE: u64 = 16;
 const HAS_HOLES: u32 = 0x4000;
 
-struct Header {
-    scale: [f32; 3],
-    origin: [f32; 3],
-    skins: u32,
-    skin_width: u32,
-    skin_height: u32,
-    vertices: u32,
-    triangles: u32,
-    flags: u32,
-}
-
-/// Where a vertex is on the skin, whose left half is the front and whose right half is the back.
-#[derive(Clone, Copy)]
-struct SkinPoint {
-    /// A vertex on the seam is on both halves. Its `s` and `t` give its place on the left one.
-    is_on_seam: bool,
-    s: i32,
-    t: i32,
-}
-
 /// Adds the GLB to `plan`, and gives the skins.
 pub fn read(asset: &Asset, plan: &mut Plan) -> Result<Pictures> {
     limits::check_model(asset.content.size)?;
-    let mut rest = asset.content;
-    let header = Header::parse(&rest.take(HEADER)?.read(asset.files)?)?;
+    let [skin_groups, width, height] = asset.u32s(48)?;
+    let [vertices, triangles, frames, _unused, flags] = asset.u32s(60)?;
+    if frames == 0 {
+        fail!(Damaged, "the model has no frames");
+    }
     let palette = asset.palette(Game::Quake)?;
-    let transparency = Transparency::last_index_if(header.flags & HAS_HOLES != 0);
+    let transparency = Transparency::last_index_if(flags & HAS_HOLES != 0);
 
+    let mut rest = asset.content.after(HEADER)?;
     let mut skins = Pictures::new();
-    for _ in 0..header.skins {
+    for _ in 0..skin_groups {
         for _ in 0..take_group_header(asset, &mut rest)? {
-            let pixels = Pixels::take(&mut rest, header.skin_width, header.skin_height)?;
+            let pixels = Pixels::take(&mut rest, width, height)?;
             if let Some(palette) = palette.clone() {
                 push_numbered(&mut skins, pixels.coloured(palette, transparency))?;
             }
         }
     }
 
-    let points = rest.take(12 * u64::from(header.vertices))?;
-    let triangles = rest.take(TRIANGLE * u64::from(header.triangles))?;
-    let mut surfaces = Surfaces::with_room_for(header.triangles.into())?;
-    let sides = [header.skin_width, header.skin_height];
+    let points = rest.take(12 * u64::from(vertices))?;
+    let records = rest.take(TRIANGLE * u64::from(triangles))?;
+    let mut surfaces = Surfaces::with_room_for(triangles.into())?;
     let first_skin = skins.first().map(|(_, picture)| picture.clone());
-    let surface = surfaces.of(0, || Skin::new("skin", sides, first_skin))?;
-    let positions = header.first_pose(asset, rest)?;
+    let surface = surfaces.of(0, || Skin::new("skin", [width, height], first_skin))?;
+    let positions = first_pose(asset, rest, vertices)?;
     let points = points.read(asset.files)?;
-    header.add_triangles(&triangles.read(asset.files)?, &points, &positions, surface)?;
+    for triangle in records.read(asset.files)?.chunks(TRIANGLE as usize) {
+        let [faces_front, a, b, c] = Cursor::new(triangle, "the model").u32s()?;
+        let seam_shift = if faces_front == 0 { width / 2 } else { 0 };
+        let corner = |index: u32| -> Result<Corner> {
+            let point = vertex(points.as_chunks().0, index as usize)?;
+            Ok(Corner {
+                position: vertex(&positions, index as usize)?,
+                st: place_on_skin(point, seam_shift)?,
+            })
+        };
+        surface.add([corner(a)?, corner(b)?, corner(c)?]);
+    }
     surfaces.finish(plan)?;
     Ok(skins)
 }
 
-impl Header {
-    fn parse(bytes: &[u8]) -> Result<Self> {
-        let mut header = Cursor::new(bytes, "the model").ahead(8)?;
-        let scale = header.vector()?;
-        let origin = header.vector()?;
-        let _radius_and_eyes = header.take(16)?;
-        let [skins, skin_width, skin_height] = header.u32s()?;
-        let [vertices, triangles, frames, _unused, flags] = header.u32s()?;
-        if frames == 0 {
-            fail!(Damaged, "the model has no frames");
-        }
-        Ok(Self {
-            scale,
-            origin,
-            skins,
-            skin_width,
-            skin_height,
-            vertices,
-            triangles,
-            flags,
-        })
-    }
-
-    fn add_triangles(
-        &self,
-        triangles: &[u8],
-        points: &[u8],
-        positions: &[[f32; 3]],
-        surface: &mut Surface,
-    ) -> Result<()> {
-        let points = Cursor::new(points, "the model").repeat(self.vertices, SkinPoint::parse)?;
-        let mut triangles = Cursor::new(triangles, "the model");
-        for _ in 0..self.triangles {
-            let [faces_front, a, b, c] = triangles.u32s()?;
-            let corner = |index: u32| -> Result<Corner> {
-                let point = vertex(&points, index as usize)?;
-                let is_on_back = point.is_on_seam && faces_front == 0;
-                let shift = if is_on_back { self.skin_width / 2 } else { 0 };
-                let s = f64::from(point.s) + f64::from(shift);
-                Ok(Corner {
-                    position: vertex(positions, index as usize)?,
-                    st: [s + 0.5, f64::from(point.t) + 0.5],
-                })
-            };
-            surface.add([corner(a)?, corner(b)?, corner(c)?]);
-        }
-        Ok(())
-    }
-
-    fn first_pose(&self, asset: &Asset, mut frames: FileRange) -> Result<Vec<[f32; 3]>> {
-        let is_group = asset.take_u32(&mut frames)? != 0;
-        if is_group {
-            let poses = asset.take_u32(&mut frames)?;
-            if poses == 0 {
-                fail!(Damaged, "the model's first frame is empty");
-            }
-            let _bounds_and_times = frames.take(8 + 4 * u64::from(poses))?;
-        }
-        let _bounds_and_name = frames.take(24)?;
-        let packed = frames
-            .take(4 * u64::from(self.vertices))?
-            .read(asset.files)?;
-        Ok(unpack_pose(&packed, self.scale, self.origin))
-    }
+/// A skin's left half is the model's front, and its right half is the back. A vertex on the seam is
+/// stored with its place on the left half, which a triangle of the back moves by `seam_shift`.
+fn place_on_skin(point: [u8; 12], seam_shift: u32) -> Result<[f64; 2]> {
+    let mut point = Cursor::new(&point, "the model");
+    let is_on_seam = point.i32()? != 0;
+    let shift = if is_on_seam { seam_shift } else { 0 };
+    let [s, t] = [point.i32()?, point.i32()?].map(f64::from);
+    Ok([s + f64::from(shift) + 0.5, t + 0.5])
 }
 
-impl SkinPoint {
-    fn parse(points: &mut Cursor) -> Result<Self> {
-        Ok(Self {
-            is_on_seam: points.i32()? != 0,
-            s: points.i32()?,
-            t: points.i32()?,
-        })
+fn first_pose(asset: &Asset, mut frames: FileRange, vertices: u32) -> Result<Vec<[f32; 3]>> {
+    let [scale, origin] = [asset.u32s(8)?, asset.u32s(20)?].map(|bits| bits.map(f32::from_bits));
+    let is_group = asset.take_u32(&mut frames)? != 0;
+    if is_group {
+        let poses = asset.take_u32(&mut frames)?;
+        if poses == 0 {
+            fail!(Damaged, "the model's first frame is empty");
+        }
+        let _bounds_and_times = frames.take(8 + 4 * u64::from(poses))?;
     }
+    let _bounds_and_name = frames.take(24)?;
+    let packed = frames.take(4 * u64::from(vertices))?.read(asset.files)?;
+    Ok(unpack_pose(&packed, scale, origin))
 }
 
 #[cfg(test)]

@@ -46,46 +46,13 @@ pub struct Assets {
     quake3_textures: quake3::Textures,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Extension {
-    Lmp,
-    Wal,
-    Pcx,
-    Wad,
-    Spr,
-    Mdl,
-    Md2,
-    Md3,
-    Bsp,
-}
-
-impl Extension {
-    fn of(name: &str) -> Option<Self> {
-        let [.., b'.', a, b, c] = *name.as_bytes() else {
-            return None;
-        };
-        match &[a, b, c].map(|letter| letter.to_ascii_lowercase()) {
-            b"lmp" => Some(Self::Lmp),
-            b"wal" => Some(Self::Wal),
-            b"pcx" => Some(Self::Pcx),
-            b"wad" => Some(Self::Wad),
-            b"spr" => Some(Self::Spr),
-            b"mdl" => Some(Self::Mdl),
-            b"md2" => Some(Self::Md2),
-            b"md3" => Some(Self::Md3),
-            b"bsp" => Some(Self::Bsp),
-            _ => None,
-        }
-    }
-}
-
 impl Converter for Assets {
     fn suffixes(&self, name: &str) -> &'static [&'static str] {
-        match Extension::of(name) {
-            Some(Extension::Lmp | Extension::Wal | Extension::Pcx) => &[".png"],
-            Some(Extension::Wad) => &[PICTURES],
-            Some(_) => &[".glb", PICTURES],
-            None => &[],
+        match &extension(name) {
+            b"lmp" | b"wal" | b"pcx" => &[".png"],
+            b"wad" => &[PICTURES],
+            b"spr" | b"mdl" | b"md2" | b"md3" | b"bsp" => &[".glb", PICTURES],
+            _ => &[],
         }
     }
 
@@ -105,29 +72,29 @@ impl Converter for Assets {
         let tree = files.tree();
         let mut settled = Vec::new();
         for file in tree.files() {
-            let extension = Extension::of(tree.name(file));
-            let Some(extension) = extension.filter(|it| !settled.contains(it)) else {
+            let name = tree.name(file);
+            if self.suffixes(name).is_empty() || settled.contains(&extension(name)) {
                 continue;
-            };
-            match settle_palette(&Asset::new(files, file, &self.palettes), extension) {
-                Ok(Sample::Table) => continue,
-                Ok(Sample::Typical) => {}
+            }
+            match settle_palette(&Asset::new(files, file, &self.palettes)) {
+                Ok(false) => continue,
+                Ok(true) => {}
                 Err(error) => log::info!("{}: {error}", tree.path(file)),
             }
-            settled.push(extension);
+            settled.push(extension(name));
         }
     }
 
     fn plan(&self, files: &dyn Files, file: Id) -> Result<Plan> {
         let asset = Asset::new(files, file, &self.palettes);
-        match Extension::of(asset.name()) {
-            Some(Extension::Lmp) => return png_plan(lmp::open(&asset)?),
-            Some(Extension::Wal) => return png_plan(wal::open(&asset)?),
-            Some(Extension::Pcx) => return png_plan(Pcx::open(&asset)?),
+        match &extension(asset.name()) {
+            b"lmp" => return png_plan(lmp::open(&asset)?),
+            b"wal" => return png_plan(wal::open(&asset)?),
+            b"pcx" => return png_plan(Pcx::open(&asset)?),
             _ => {}
         }
         let mut plan = Plan::default();
-        for (name, picture) in read_contents(&asset, &self.quake3_textures, &mut plan)? {
+        for (name, picture) in self.read_contents(&asset, &mut plan)? {
             plan.pictures.push((name, Box::new(PngView::new(picture)?)));
         }
         plan.editable.push(PICTURES);
@@ -135,30 +102,60 @@ impl Converter for Assets {
     }
 
     fn take_back(&self, files: &dyn Files, file: Id, edits: &[Edit]) -> Result<TakenBack> {
-        let asset = Asset::new(files, file, &self.palettes);
-        let no_picture = || error!(Unsupported, "{NO_PICTURE}");
-        let rewritten = match Extension::of(asset.name()) {
-            Some(Extension::Lmp) => {
-                let picture = lmp::open(&asset)?.ok_or_else(no_picture)?;
-                lmp::take_back(&asset, &picture, &only_image(edits)?)?
-            }
-            Some(Extension::Wal) => {
-                let picture = wal::open(&asset)?.ok_or_else(no_picture)?;
-                wal::take_back(&asset, &picture, &only_image(edits)?)?
-            }
-            Some(Extension::Pcx) => {
-                let picture = Pcx::open(&asset)?.ok_or_else(no_picture)?;
-                pcx::take_back(&asset, &picture, &only_image(edits)?)?
-            }
+        let asset = &Asset::new(files, file, &self.palettes);
+        let bytes = match &extension(asset.name()) {
+            b"lmp" => lmp::take_back(asset, &required(lmp::open(asset)?)?, &only_image(edits)?)?,
+            b"wal" => wal::take_back(asset, &required(wal::open(asset)?)?, &only_image(edits)?)?,
+            b"pcx" => pcx::take_back(asset, &required(Pcx::open(asset)?)?, &only_image(edits)?)?,
             _ => {
-                let pictures = read_contents(&asset, &self.quake3_textures, &mut Plan::default())?;
-                return repaint::take_back(&asset, pictures, edits);
+                let pictures = self.read_contents(asset, &mut Plan::default())?;
+                return repaint::take_back(asset, pictures, edits);
             }
         };
-        Ok(TakenBack::replacing(
-            files,
-            rewritten.map(|bytes| (file, bytes)),
-        ))
+        let rewritten = bytes.map(|bytes| (file, bytes));
+        Ok(TakenBack::replacing(files, rewritten))
+    }
+}
+
+impl Assets {
+    /// Adds a file's GLB to `plan`, and gives the pictures inside it, each with its view's name.
+    ///
+    /// The signature decides, as it does in the engines: mods put a sprite in a model's place, or a
+    /// model in a sprite's, under the old name.
+    fn read_contents(&self, asset: &Asset, plan: &mut Plan) -> Result<Pictures> {
+        let signature = &asset.signature()?[..];
+        let textures = &self.quake3_textures;
+        let mut pictures = Pictures::new();
+        match (&extension(asset.name()), signature) {
+            (b"wad", _) if let Some(engine) = wad::engine(signature) => {
+                pictures = wad::read(asset, engine, plan)?;
+            }
+            (b"wad", _) => {}
+            (b"bsp", _) if let Some(version) = MapVersion::of(signature) => {
+                pictures = bsp::read(asset, version, plan)?;
+            }
+            (_, sprite::QUAKE) => pictures = sprite::read_quake(asset)?,
+            (_, sprite::HALF_LIFE) => pictures = sprite::read_half_life(asset)?,
+            (_, mdl::SIGNATURE) => pictures = mdl::read(asset, plan)?,
+            (_, studio::SIGNATURE) => pictures = studio::read(asset, plan)?,
+            (_, md2::SIGNATURE) => md2::add_glb(asset, plan)?,
+            (_, quake3::md3::SIGNATURE) => quake3::md3::add_glb(asset, textures, plan)?,
+            (_, quake3::map::SIGNATURE) => quake3::map::add_glb(asset, textures, plan)?,
+            _ => {}
+        }
+        for (name, _) in &mut pictures {
+            let stem = if name.is_empty() { "_" } else { name.as_str() };
+            *name = format!("{stem}.png");
+        }
+        Ok(pictures)
+    }
+}
+
+/// A name's extension in lower case, or zeros unless it has three letters.
+fn extension(name: &str) -> [u8; 3] {
+    match *name.as_bytes() {
+        [.., b'.', a, b, c] => [a, b, c].map(|letter| letter.to_ascii_lowercase()),
+        _ => [0; 3],
     }
 }
 
@@ -178,61 +175,26 @@ fn only_image(edits: &[Edit]) -> Result<Image> {
     Ok(image)
 }
 
-/// Adds a file's GLB to `plan`, and gives the pictures inside it, each with the name of its view.
-///
-/// The signature decides, as it does in the engines: mods put a sprite in a model's place, or a
-/// model in a sprite's, under the old name.
-fn read_contents(asset: &Asset, textures: &quake3::Textures, plan: &mut Plan) -> Result<Pictures> {
-    let signature = asset.signature()?;
-    let extension = Extension::of(asset.name());
-    let mut pictures = Pictures::new();
-    if extension == Some(Extension::Wad) {
-        if let Some(engine) = wad::engine(&signature) {
-            pictures = wad::read(asset, engine, plan)?;
-        }
-    } else if let (Some(Extension::Bsp), Some(version)) = (extension, MapVersion::of(&signature)) {
-        pictures = bsp::read(asset, version, plan)?;
-    } else {
-        match &signature[..] {
-            sprite::QUAKE => pictures = sprite::read_quake(asset)?,
-            sprite::HALF_LIFE => pictures = sprite::read_half_life(asset)?,
-            mdl::SIGNATURE => pictures = mdl::read(asset, plan)?,
-            studio::SIGNATURE => pictures = studio::read(asset, plan)?,
-            md2::SIGNATURE => md2::add_glb(asset, plan)?,
-            quake3::md3::SIGNATURE => quake3::md3::add_glb(asset, textures, plan)?,
-            quake3::map::SIGNATURE => quake3::map::add_glb(asset, textures, plan)?,
-            _ => {}
-        }
-    }
-    for (name, _) in &mut pictures {
-        let stem = if name.is_empty() { "_" } else { name.as_str() };
-        *name = format!("{stem}.png");
-    }
-    Ok(pictures)
-}
-
-/// Whether a file stands for the others that have its extension.
-enum Sample {
-    Typical,
-    /// A table such as `colormap.lmp` says nothing of the pictures beside it.
-    Table,
+fn required<T>(picture: Option<T>) -> Result<T> {
+    picture.ok_or_else(|| error!(Unsupported, "{NO_PICTURE}"))
 }
 
 /// Starts the search for the palette if the tree lacks it and the file needs it.
-fn settle_palette(asset: &Asset, extension: Extension) -> Result<Sample> {
+///
+/// Gives `false` for a table such as `colormap.lmp`, which says nothing of the pictures beside it.
+fn settle_palette(asset: &Asset) -> Result<bool> {
+    let extension = &extension(asset.name());
     let game = match extension {
-        Extension::Pcx | Extension::Md2 | Extension::Md3 => return Ok(Sample::Typical),
-        Extension::Wal => Game::Quake2,
+        b"pcx" | b"md2" | b"md3" => return Ok(true),
+        b"wal" => Game::Quake2,
         _ => Game::Quake,
     };
-    if asset.find(game.path()).is_some() {
-        return Ok(Sample::Typical);
-    }
-    let needs_palette = match extension {
-        Extension::Wal => true,
-        Extension::Lmp => match lmp::engine(asset)? {
+    let needs_search = match extension {
+        _ if asset.find(game.path()).is_some() => false,
+        b"wal" => true,
+        b"lmp" => match lmp::engine(asset)? {
             Some(engine) => engine == Engine::Quake,
-            None => return Ok(Sample::Table),
+            None => return Ok(false),
         },
         _ => {
             let signature = &asset.signature()?[..];
@@ -241,8 +203,8 @@ fn settle_palette(asset: &Asset, extension: Extension) -> Result<Sample> {
                 || wad::engine(signature).or(of_map) == Some(Engine::Quake)
         }
     };
-    if needs_palette {
+    if needs_search {
         asset.palette(game)?;
     }
-    Ok(Sample::Typical)
+    Ok(true)
 }

@@ -62,14 +62,14 @@ impl ColourTable {
         (indices != old).then_some(indices)
     }
 
-    /// Counts the pixels that would look plainly different after matching.
+    /// Counts the visible pixels whose colour would be plainly different after matching.
     pub fn count_misses(&self, image: &Image) -> usize {
         /// A channel that is off by up to this much is the ordinary loss of a palette.
         const TOLERANCE: u8 = 48;
         let is_miss = |&(&pixel, index): &(&[u8; 4], u8)| {
             let colour = self.colour(index);
             let is_far = (0..3).any(|channel| pixel[channel].abs_diff(colour[channel]) > TOLERANCE);
-            shows(pixel) != shows(colour) || (shows(pixel) && is_far)
+            shows(pixel) && is_far
         };
         let matched = image.pixels().iter().zip(self.indices(image));
         matched.filter(is_miss).count()

@@ -35,7 +35,7 @@ pub fn take_back(asset: &Asset, mut pictures: Pictures, edits: &[Edit]) -> Resul
         if misses > 0 {
             let pixels = counted(misses, "pixel");
             warnings.push(format!(
-                "{name}: its palette has nothing close to the colour or the transparency of {pixels}"
+                "{name}: its palette has no close colour for {pixels}"
             ));
         }
     }
@@ -205,7 +205,7 @@ mod tests {
         let painting = ("a.png", 2, &[[0, 0, 0, 255], hidden(9)][..]);
         let taken = repaint("a.wad", &picture(0), &[painting]).unwrap();
         assert_eq!(taken.written[0].1, picture(3));
-        assert!(taken.warnings[0].ends_with("of 1 pixel"));
+        assert!(taken.warnings[0].ends_with("for 1 pixel"));
     }
 
     #[test]

@@ -148,19 +148,23 @@ fn the_corpus_has_exactly_the_expected_views() {
 #[test]
 fn the_corpus_pictures_go_back_exactly() {
     let Some(w) = corpus::world() else { return };
-    for game in ["quake", "quake2"] {
+    let mut count = 0;
+    for game in ["quake", "quake2", "half-life"] {
         let pack = format!("pakfs pack corpus/quake-assets/{game} --format quake --to {game}.pak");
         w.run(&pack).ok();
         let extract = |archives: &str, folder: &str| {
-            let views = "--include '*.lmp.png' --include '*.wal.png' --include '*.pcx.png'";
             w.run(&format!(
-                "pakfs extract {archives} --convert {views} --to {game}-{folder}"
+                "pakfs extract {archives} --convert --include '*.png' --to {game}-{folder}"
             ))
             .ok();
             w.tree(&format!("{game}-{folder}"))
         };
         let originals = extract(&format!("{game}.pak"), "edits");
         assert!(originals.len() >= 3);
+        count += originals.len();
+        // The views as they are make no mod.
+        let unchanged = format!("pakfs pack {game}-edits --base {game}.pak --to {game}-mod.pak");
+        w.run(&unchanged).exits(1, "nothing");
         let mut turned = BTreeMap::new();
         for (path, png) in originals {
             let (width, height, mut rgba) = decode_png(&png);
@@ -177,6 +181,7 @@ fn the_corpus_pictures_go_back_exactly() {
             assert!(decode_png(&views[&path]) == picture, "{path}");
         }
     }
+    assert_eq!(count, 210);
 }
 
 fn needing_a_palette() -> Vec<u8> {
@@ -255,6 +260,26 @@ fn a_loose_palette_comes_after_the_paks_of_its_folder_and_before_the_base_game()
         let pixel = decode_png(&w.tree("out")["a.lmp.png"]).2;
         assert_eq!(pixel, [grey, grey, grey, 255], "{archives}");
     }
+}
+
+#[test]
+fn a_repainted_skin_is_matched_to_the_mods_own_palette() {
+    let w = World::new();
+    let members = [("gfx/palette.lmp", palette()), ("a.mdl", mdl(0))];
+    w.write("pak0.pak", quake(&members));
+    let mut own = palette();
+    own[3 * 40..][..3].copy_from_slice(&[1, 2, 3]);
+    w.write("mod/gfx/palette.lmp", own);
+    let skin = [1, 2, 3, 255].repeat(8);
+    w.write("mod/a.mdl.pictures/1.png", encode_png(8, &skin));
+    let pack = "pakfs pack mod --base pak0.pak --to pak1.pak";
+    w.run(pack).exits(1, "scale it to 4 by 2");
+    assert!(!w.path("pak1.pak").exists());
+
+    w.write("mod/a.mdl.pictures/1.png", encode_png(4, &skin));
+    w.run(pack).ok();
+    let files = w.mounted("pak0.pak pak1.pak --convert");
+    assert_eq!(decode_png(&files["a.mdl.pictures/1.png"]).2, skin);
 }
 
 #[test]

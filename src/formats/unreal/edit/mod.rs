@@ -7,6 +7,7 @@
 mod editor;
 #[cfg(any(test, fuzzing))]
 mod exercise;
+mod finish;
 mod imports;
 mod payloads;
 mod places;

@@ -10,6 +10,8 @@ use crate::formats::unreal::package::names::Name;
 use crate::formats::unreal::package::parts::Part;
 use crate::formats::unreal::package::{Engine, Package, Reference, Whole};
 
+/// No flag of a bulk record is this high.
+const FLAGS_END: u64 = 1 << 20;
 /// The classes whose inline shaders hold their own ends, before engine 4.25.
 const MATERIALS: [&str; 2] = ["Material", "MaterialInstanceConstant"];
 /// The last of those ends lies within so many bytes of the export's.
@@ -140,13 +142,17 @@ impl Search {
         position: usize,
         serial_offset: u64,
     ) -> Option<(Option<Place>, usize)> {
-        let flags = number(bytes, position, 4)? as u32;
+        let flags = number(bytes, position, 4).filter(|&flags| flags < FLAGS_END)? as u32;
         let width = if flags & bulk::WIDE_SIZES == 0 { 4 } else { 8 };
         let at = position + 4 + 2 * width;
         let (size, offset) = (number(bytes, at - width, width)?, number(bytes, at, 8)?);
         let record = BulkRecord::new(flags, offset.cast_signed(), size);
         let end = at + 8;
-        if offset == serial_offset.wrapping_add(end as u64) && size <= (bytes.len() - end) as u64 {
+        let count = number(bytes, position + 4, width)?;
+        // Among the properties of a large export, some number does equal its own position.
+        let is_plausible = flags & bulk::FORCED_INLINE != 0 || (count == size && size > 0);
+        let fits = size <= (bytes.len() - end) as u64;
+        if offset == serial_offset.wrapping_add(end as u64) && is_plausible && fits {
             let meaning = Meaning::Position {
                 target: end,
                 width: 8,
@@ -155,12 +161,8 @@ impl Search {
             return Some((Some(Place { at, meaning }), end + payload));
         }
 
-        let has_possible_flags = flags & bulk::AT_END_OF_FILE != 0 && flags < 1 << 20;
-        if !has_possible_flags || size == 0 {
-            return None;
-        }
-        let count = number(bytes, position + 4, width)?;
-        if count != size && flags & bulk::COMPRESSED == 0 {
+        let has_sizes = size > 0 && (count == size || flags & bulk::COMPRESSED != 0);
+        if flags & bulk::AT_END_OF_FILE == 0 || !has_sizes {
             return None;
         }
         let is_relative = flags & bulk::ABSOLUTE_OFFSET == 0;

@@ -117,6 +117,18 @@ fn bulk_data_grows_and_shrinks_with_its_map_and_its_file() {
 }
 
 #[test]
+fn a_value_that_happens_to_equal_its_position_is_no_place() {
+    for count in [0, 116] {
+        let package = sample(Form::Ue427, "Thing", |out| {
+            let position = out.serial_offset + out.position() + 20;
+            out.u32s(&[0, count, 0, position as u32, 0]);
+        });
+        let edited = edit(&package, |it, _| it.name("New").map(drop)).unwrap();
+        assert!(edited[1] == package[1]);
+    }
+}
+
+#[test]
 fn the_end_of_the_properties_follows_them() {
     let package = sample(Form::Ue54, "Thing", |_| {});
     let edited = edit(&package, |it, _| it.splice(0, 0..7, &[1; 20])).unwrap();

@@ -6,6 +6,7 @@ use super::parts::{BulkKind, Part};
 pub const AT_END_OF_FILE: u32 = 0x1;
 pub const COMPRESSED: u32 = 0x2 | 0x10;
 pub const UNUSED: u32 = 0x20;
+pub const FORCED_INLINE: u32 = 0x40;
 pub const IN_SEPARATE_FILE: u32 = 0x100;
 pub const OPTIONAL: u32 = 0x800;
 pub const MEMORY_MAPPED: u32 = 0x1000;

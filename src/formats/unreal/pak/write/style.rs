@@ -36,7 +36,11 @@ pub fn model<'a>(job: &Job<'a>) -> Option<&'a Archive> {
 pub fn version(job: &Job) -> PakVersion {
     let chosen = job.settings.version.as_deref().and_then(PakVersion::named);
     let inherited = || model(job).map(version_for);
-    chosen.or_else(inherited).unwrap_or(DEFAULT_VERSION)
+    // Every engine that has containers writes version 11 at least.
+    let mut archives = job.base.iter().flat_map(|base| base.archives());
+    let of_containers = archives.any(is_container).then_some(PakVersion::V11);
+    let version = chosen.or_else(inherited).or(of_containers);
+    version.unwrap_or(DEFAULT_VERSION)
 }
 
 /// The nearest version that can be written. An engine also loads all that are older than its own.

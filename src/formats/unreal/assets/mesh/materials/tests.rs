@@ -1,10 +1,18 @@
 use serde_json::Value;
 
+use super::{Library, read_mip};
+use crate::formats::MemoryFiles;
+use crate::formats::unreal::assets::asset::Asset;
+use crate::formats::unreal::assets::mesh::slots::Slot;
 use crate::formats::unreal::assets::testing::Watched;
+use crate::formats::unreal::package::names::Name;
+use crate::formats::unreal::package::{Reference, read_header};
+use crate::formats::unreal::testing::real_packages;
+use crate::formats::view::{Picture, View};
 use crate::fuzzing;
-use crate::samples::cooked::{MeshSample, Place};
+use crate::samples::cooked::{MeshSample, Place, cook};
 use crate::samples::cooked_models::{SkeletalSample, in_game, material, plain_texture, texture};
-use crate::samples::cooked_textures::TextureSample;
+use crate::samples::cooked_textures::{TextureSample, peak_signal_to_noise};
 use crate::samples::packages::Form;
 use crate::samples::pictures::Glb;
 
@@ -182,6 +190,67 @@ fn a_large_texture_gives_a_mip_or_is_shrunk_and_planning_reads_no_pixel() {
             ((sum + 2) / 4) as u8
         };
         assert_eq!(rgba[0], expected);
+    }
+}
+
+#[test]
+fn many_large_textures_are_halved_so_that_the_model_keeps_its_view() {
+    let sample = TextureSample {
+        fill: Some(vec![0; 4096]),
+        ..TextureSample::new("DXT1", 2048, 2048, &[Place::Ubulk])
+    };
+    let paths = Vec::from_iter((0..21).map(|number| format!("/Game/M_{number}")));
+    let mesh = cook(Form::ZenD, "StaticMesh", |out| {
+        for path in &paths {
+            out.import("Material", path);
+        }
+    });
+    let mut game = in_game("/Game/Asset", &mesh);
+    for path in &paths {
+        let colour = path.replace("M_", "T_");
+        game.extend(material(Form::ZenD, path, &[&colour]));
+        game.extend(texture(Form::ZenD, &colour, &sample));
+    }
+    let files = MemoryFiles::new(&game);
+    let file = files.id(&game[0].0);
+    let header = read_header(&files, file).unwrap();
+    let asset = Asset::find(&files, file, &header).unwrap().unwrap();
+    let slots = Vec::from_iter((0..paths.len()).map(|number| Slot {
+        material: Reference::Import(number),
+        name: Name::default(),
+    }));
+    for (count, mebibytes_each) in [(20, 16), (21, 4)] {
+        let used = (0..count).collect();
+        let materials = Library::default().materials(&asset, &slots, &used, &mut Vec::new());
+        let images = materials.unwrap().images;
+        let sizes = Vec::from_iter(images.iter().map(|image| image.size() >> 20));
+        assert_eq!(sizes, vec![mebibytes_each; count as usize]);
+    }
+}
+
+#[test]
+fn a_smaller_mip_of_a_real_virtual_texture_looks_like_its_largest() {
+    let Some(packages) = real_packages() else {
+        return;
+    };
+    for name in ["T_Virtual.uasset", "T_UDIM.uasset"] {
+        let (_, package) = packages
+            .iter()
+            .find(|(_, files)| files[0].0 == name)
+            .unwrap();
+        let files = MemoryFiles::new(package);
+        let decode = |side| {
+            read_mip(&files, files.id(name), side)
+                .unwrap()
+                .decode(&files)
+                .unwrap()
+        };
+        let largest = decode(u32::MAX);
+        let half = decode(largest.width / 2);
+        assert_eq!(half.width, largest.width / 2);
+        let shrunk = largest.shrunk(half.width, half.height);
+        let quality = peak_signal_to_noise(&half.rgba, &shrunk.rgba, 3);
+        assert!(quality > 20.0, "{name}: {quality} dB");
     }
 }
 

@@ -69,6 +69,11 @@ WORKS = {
     "meshes list": Work("`ls -l` of 500 meshes that share 50 textures"),
     "mesh readers": Work("8 readers of meshes with 500,000 triangles", is_published=False),
     "mesh readers memory": Work("Memory for 8 readers of meshes with 500,000 triangles", "MiB"),
+    "json grep": Work("`grep -r` through the JSON of 20,000 packages"),
+    "json mappings": Work("Mount 300,000 files with mappings of 10,000 structs"),
+    "json table": Work("Read the JSON of a table of 50,000 rows"),
+    "json table memory": Work("Memory for that JSON", "MiB", is_published=False),
+    "json pack": Work("Change one number in it, and pack"),
     "http": Work("HTTP: read 200 MiB"),
     "dependencies": Work("HTTP: read an asset and its 200 dependencies"),
 }
@@ -143,6 +148,11 @@ TARGETS = [
     # Four readers and the lister share the cores. A listing that waited for their pictures would take far longer.
     Target("browse busy", "pakfs", 5, baseline_work="browse"),
     Target("browse memory", "", 400),
+    Target("json grep", "pakfs without views", 3),
+    Target("json mappings", "pakfs without views", 2),
+    Target("json table", "pakfs on 5,000 rows", 12),
+    Target("json table memory", "", 192),
+    Target("json pack", "pakfs on 5,000 rows", 12),
     Target("http", "curl", 1.3),
     Target("dependencies", "pakfs without the prefetch", 0.25),
 ]

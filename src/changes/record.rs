@@ -39,6 +39,7 @@ pub struct Game {
     pub archives: Vec<String>,
     pub encoding: Option<String>,
     pub key_files: Vec<String>,
+    pub mappings: Option<String>,
     pub no_merge: bool,
     pub salvage: bool,
 }

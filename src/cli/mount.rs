@@ -180,6 +180,7 @@ pub fn request(archives: &Archives, editing: &Editing, options: &MountOptions) -
         mountpoint: None,
         changes: editing.changes.clone(),
         key_files: archives.reading.key_file.clone(),
+        mappings: archives.reading.mappings.clone(),
         volume,
         fuse: options.fuse,
         verify: options.verify,

@@ -101,6 +101,7 @@ impl MountOptions {
             ("encoding", Some(label)) => reading.encoding = Some(parse_encoding(label)?),
             ("key-file", Some(file)) => reading.key_file.push(file.into()),
             ("convert", None) => reading.convert = true,
+            ("mappings", Some(file)) => reading.mappings = Some(file.into()),
             ("no-merge", None) => reading.no_merge = true,
             ("salvage", None) => reading.salvage = true,
             ("offline", None) => reading.offline = true,

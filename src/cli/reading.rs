@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
@@ -9,7 +10,9 @@ use super::{Usage, remembered_keys};
 use crate::base::code_page::CodePage;
 use crate::base::text;
 use crate::formats::ReadOptions;
+use crate::formats::converter::ViewOptions;
 use crate::formats::unreal::keys::{self, Keys};
+use crate::formats::unreal::properties::Mappings;
 use crate::source::remote;
 use crate::volume::{Argument, Options, Sources, Volume};
 
@@ -42,6 +45,9 @@ pub struct Reading {
     /// Show textures, models, sounds and texts also as PNG, GLB and other common formats
     #[arg(long)]
     pub convert: bool,
+    /// An Unreal game's .usmap file, for the JSON of its packages [default: one in its folder]
+    #[arg(long, value_name = "FILE")]
+    pub mappings: Option<PathBuf>,
     /// Give each archive a folder of its own
     #[arg(long)]
     pub no_merge: bool,
@@ -91,11 +97,20 @@ impl Reading {
                 keep: false,
             },
             convert: self.convert,
+            views: self.view_options()?,
             no_merge: self.no_merge,
             may_skip: true,
             keep_rivals: false,
             on_open: self.remember.then_some(remembered_keys::remember),
         })
+    }
+
+    fn view_options(&self) -> Result<ViewOptions> {
+        let mut options = ViewOptions::default();
+        if let Some(path) = &self.mappings {
+            options.mappings = Some(Arc::new(Mappings::open(path)?));
+        }
+        Ok(options)
     }
 
     fn keys(&self) -> Result<Keys> {

@@ -76,11 +76,16 @@ pub fn has_extension_of(format: &dyn Format, name: &str) -> bool {
     extensions.any(|extension| crate::base::text::strip_suffix(name, extension).is_some())
 }
 
-/// The converters of all games. The first that claims a name gets the file.
+/// The converters of all games, for asking which names views may have.
 pub fn converters() -> Vec<Box<dyn converter::Converter>> {
+    converters_with(&converter::ViewOptions::default())
+}
+
+/// The converters of all games, for one tree.
+pub fn converters_with(options: &converter::ViewOptions) -> Vec<Box<dyn converter::Converter>> {
     FORMATS
         .iter()
-        .flat_map(|format| format.converters())
+        .flat_map(|format| format.converters(options))
         .collect()
 }
 

@@ -21,6 +21,8 @@ pub struct Request {
     pub changes: Option<PathBuf>,
     /// The files that the keys were read from, for the record of the changes.
     pub key_files: Vec<PathBuf>,
+    /// The file that the mappings were read from, also for the record.
+    pub mappings: Option<PathBuf>,
     pub volume: volume::Options,
     pub fuse: fuse::Options,
     pub verify: bool,
@@ -68,6 +70,11 @@ impl Request {
             archives: self.arguments.iter().map(archive).collect(),
             encoding: self.volume.read.encoding.map(|it| it.to_string()),
             key_files: key_files.map(absolute).collect(),
+            mappings: self
+                .mappings
+                .as_ref()
+                .filter(|file| file.is_file())
+                .map(absolute),
             no_merge: self.volume.no_merge,
             salvage: self.volume.read.salvage,
         }

@@ -131,7 +131,7 @@ impl Taker {
     fn new(changes: &Changes) -> Result<Self> {
         Ok(Self {
             tree: edited::changed_tree(changes)?,
-            converters: formats::converters(),
+            converters: formats::converters_with(&changes.base.volume.view_options),
             reshaped: None,
         })
     }

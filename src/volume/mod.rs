@@ -19,6 +19,7 @@ use bytes::Bytes;
 use crate::archive::{Archive, Member};
 use crate::base::error::{Error, Result, fail};
 use crate::base::threads;
+use crate::formats::converter::ViewOptions;
 use crate::formats::dependencies::Dependencies;
 use crate::formats::{Files, ReadOptions};
 use crate::source::Mapped;
@@ -34,6 +35,8 @@ pub struct Options {
     pub read: ReadOptions,
     pub network: remote::Settings,
     pub convert: bool,
+    /// The volume adds the folders of its games.
+    pub views: ViewOptions,
     pub no_merge: bool,
     /// Whether salvaging may go on without an archive in a game's folder.
     pub may_skip: bool,
@@ -50,6 +53,8 @@ pub struct Volume {
     pub rivals: Vec<Rivals>,
     /// Whether any archive is on a server.
     pub is_remote: bool,
+    /// What its converters were made with.
+    pub view_options: ViewOptions,
     views: Option<views::Views>,
     dependencies: Vec<Box<dyn Dependencies>>,
     prefetch: prefetch::Prefetch,

@@ -59,6 +59,10 @@ impl Volume {
     }
 
     fn assemble(opened: Vec<Opened>, options: &Options) -> Result<Self> {
+        let mut view_options = options.views.clone();
+        let game_folders = opened.iter().filter_map(|it| it.input.game_folder.as_ref());
+        view_options.game_folders = game_folders.map(|it| it.path.clone()).collect();
+        view_options.game_folders.dedup();
         let built = threads::try_map(opened, threads::cores(), |opened| {
             build_layer(opened, options)
         })?;
@@ -86,7 +90,8 @@ impl Volume {
             rivals,
             is_remote: archives.iter().any(Archive::is_remote),
             archives,
-            views: options.convert.then(Views::new),
+            views: options.convert.then(|| Views::new(&view_options)),
+            view_options,
             dependencies: FORMATS
                 .iter()
                 .filter_map(|format| format.dependencies())

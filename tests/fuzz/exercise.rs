@@ -18,6 +18,8 @@ use crate::source::{Location, Source};
 use crate::tree::{Layer, ROOT, Tree};
 use crate::volume;
 
+pub use unreal::properties::exercise as unreal_properties;
+
 /// Odd, so that reads straddle blocks.
 const READ_SIZE: u64 = 50_001;
 

@@ -49,4 +49,5 @@ mod stress;
 mod unreal;
 mod unreal_assets;
 mod unreal_models;
+mod unreal_properties;
 mod views;

@@ -176,8 +176,7 @@ fn an_extracted_folder_of_pictures_is_not_packed_as_a_folder() {
 #[test]
 fn a_picture_that_is_saved_under_another_name_gets_the_right_one() {
     let w = unreal_game(&texture_files("B8G8R8A8", 4));
-    let advice =
-        "G/Content/T.png: no game loads this file; to change T.uasset, save over T.uasset.png";
+    let advice = "G/Content/T.png: no game loads this file; to change T.uasset, save over T.uasset.json or T.uasset.png";
     w.write("mod/G/Content/T.png", encode_png(4, &[7; 64]));
     w.run(&format!("{PACK} Mine_P.pak")).fails(advice);
     w.write("mod/G/Content/Other.png", "a real change");

@@ -62,7 +62,8 @@ fn a_bad_asset_costs_nothing_else_and_other_classes_are_silent() {
     pack(&w, "in", "a.pak");
     let listed = w.run("pakfs list -v --convert a.pak");
     let names = listed.warns("PF_Odd is not supported");
-    let views = Vec::from_iter(names.lines().filter(|name| name.contains(".uasset.")));
+    let is_view = |name: &&str| name.contains(".uasset.") && !name.ends_with(".json");
+    let views = Vec::from_iter(names.lines().filter(is_view));
     let expected = ["Good.uasset.png", "Plank.uasset.glb", "Splash.uasset.wav"];
     assert_eq!(views, expected);
     assert!(!listed.stderr().contains("Paint"));
@@ -150,14 +151,22 @@ fn mount_corpus(w: &World, kinds: &[&str]) -> Vec<(PathBuf, Value)> {
     assets
 }
 
-/// The views of an asset that its folder lists.
+/// The views of an asset that its folder lists, apart from that of its properties.
 fn views_of(asset: &Path) -> Vec<PathBuf> {
     assert!(asset.is_file(), "{asset:?}");
     let prefix = format!("{}.", asset.display());
     let entries = fs::read_dir(asset.parent().unwrap()).unwrap();
     let paths = entries.map(|entry| entry.unwrap().path());
     let is_view = |path: &PathBuf| path.to_str().unwrap().starts_with(&prefix);
-    paths.filter(is_view).collect()
+    let shows_properties = |path: &PathBuf| {
+        path.extension()
+            .is_some_and(|extension| extension == "json")
+            && fs::read_to_string(path)
+                .unwrap()
+                .contains("\n    \"Class\": ")
+    };
+    let views = paths.filter(is_view);
+    views.filter(|path| !shows_properties(path)).collect()
 }
 
 /// The path and the bytes of an asset's only view.

@@ -16,6 +16,7 @@ pub mod level;
 pub mod other_paks;
 pub mod packages;
 pub mod pictures;
+pub mod properties;
 pub mod quake3;
 pub mod quake_assets;
 pub mod steps;

@@ -8,6 +8,7 @@ from .containers import container_mod, old_form
 from .files import cold, deflated, extract, idle, iostore, pack, stored, zips
 from .large import large, large_decoded, large_zip
 from .models import large_meshes, many_meshes
+from .properties import json_grep, json_mappings, json_table
 from .remote import dependencies, http
 from .saving import changes, saving
 from .tables import conflicts, many, many_chunks
@@ -24,6 +25,7 @@ GROUPS: dict[str, Callable[[Run], None]] = {
         [container_mod, old_form],
         [many_textures, png, browsing],
         [many_meshes, large_meshes],
+        [json_grep, json_mappings, json_table],
         [http, dependencies],
     ]
     for group in topic

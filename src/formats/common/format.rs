@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::converter::Converter;
+use super::converter::{Converter, ViewOptions};
 use super::dependencies::Dependencies;
 use super::options::ReadOptions;
 use super::order::{self, Slot};
@@ -74,7 +74,7 @@ pub trait Format: Sync {
     }
 
     /// Makes this game's converters for one tree, of archives of any format.
-    fn converters(&self) -> Vec<Box<dyn Converter>> {
+    fn converters(&self, _options: &ViewOptions) -> Vec<Box<dyn Converter>> {
         Vec::new()
     }
 

@@ -40,8 +40,8 @@ pub struct Views {
 }
 
 impl Views {
-    pub fn new() -> Self {
-        Self::with(Converters(formats::converters()))
+    pub fn new(options: &converter::ViewOptions) -> Self {
+        Self::with(Converters(formats::converters_with(options)))
     }
 
     fn with(converters: Converters) -> Self {

@@ -40,6 +40,7 @@ fn it_says_how_to_read_the_game_but_has_no_key() {
         "archives": [format!("@{}", w.path("list").display())],
         "encoding": "IBM866",
         "key_files": [w.path("keys")],
+        "mappings": null,
         "no_merge": true,
         "salvage": false,
     });

@@ -2,6 +2,7 @@
 
 mod all;
 mod edit;
+mod options;
 mod plan;
 
 use super::files::Files;
@@ -9,6 +10,7 @@ use crate::base::error::{Result, fail};
 use crate::tree::Id;
 pub use all::{Converters, MOST_SUFFIXES};
 pub use edit::{Edit, TakenBack};
+pub use options::ViewOptions;
 pub use plan::{PICTURES, Plan, tidy_names};
 
 /// One is made for each tree, so it may keep what it learns of that tree.

@@ -70,13 +70,11 @@ impl<'a> Editor<'a> {
     }
 
     /// An export's bytes as they are now. Panics unless the package has that export.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn export(&self, index: usize) -> &[u8] {
         &self.edited.exports[index]
     }
 
     /// Finds or appends a name.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn name(&mut self, text: &str) -> Result<Name> {
         self.edited.header.names.find_or_add(text)
     }

@@ -12,7 +12,6 @@ impl<'a> Editor<'a> {
     /// Finds or appends the import of the object at `path`, which the export `user` now refers to.
     ///
     /// A new import in the old form needs a `class`. Without one, it is taken from the game.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn import(
         &mut self,
         linker: &'a Linker,

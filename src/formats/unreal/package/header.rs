@@ -114,7 +114,6 @@ impl Package {
     }
 
     /// The number that stands for an object in the tables of a Zen header.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn zen_bits(&self, reference: Reference) -> Option<u64> {
         let resolved = self.resolve(reference).ok().filter(|_| self.is_zen());
         resolved.map(Reference::to_zen)
@@ -153,7 +152,6 @@ impl Package {
     }
 
     /// An export's path within the package, as in `Town:PersistentLevel.Door_2`.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn export_path(&self, index: usize) -> Result<String> {
         Ok(join_objects(&self.export_names(index)?))
     }

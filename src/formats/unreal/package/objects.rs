@@ -145,7 +145,6 @@ impl ObjectPath {
         }
     }
 
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn parse(text: &str) -> Option<Self> {
         let mut parts = text.split(['.', ':']).map(String::from);
         let package = parts.next().filter(|name| name.starts_with('/'))?;

@@ -106,6 +106,7 @@ impl Changes {
             while listed.is_empty() && position < FIRST_NEW_POSITION {
                 let children = self.volume.list(merged, position, most)?;
                 position = children.last().map_or(FIRST_NEW_POSITION, |last| last.next);
+                listed.reserve(children.len());
                 let table = self.table();
                 for child in children {
                     let in_game = Listed {

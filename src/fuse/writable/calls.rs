@@ -52,7 +52,7 @@ impl Filesystem for Writable {
     }
 
     fn forget(&self, _: &Request, number: INodeNo, count: u64) {
-        if self.replies.cache.forget(number.0, count) {
+        if self.replies.references.remove(number.0, count) {
             self.changes.forget(number.0);
         }
     }

@@ -7,6 +7,7 @@ use fuser::{INodeNo, ReplyEmpty, ReplyEntry, Request};
 use nix::errno::Errno;
 
 use super::kernel_cache::KernelCache;
+use super::references::References;
 use super::replies::{self, Replies};
 use crate::base::names;
 use crate::changes::{Changes, Failure, Listed, New, Number, Place};
@@ -31,11 +32,15 @@ pub enum Pace {
 
 impl Writable {
     pub fn new(game: Adapter, changes: Arc<Changes>, cache: Arc<KernelCache>) -> Self {
-        let options = game.options;
+        let replies = Replies {
+            cache,
+            references: References::new(game.volume.tree.len()),
+            options: game.options,
+        };
         Self {
             game,
             changes,
-            replies: Arc::new(Replies { cache, options }),
+            replies: Arc::new(replies),
         }
     }
 
@@ -178,7 +183,8 @@ fn list_with_dots(
     position: u64,
     most: usize,
 ) -> Result<Vec<Listed>, Failure> {
-    let mut listed = Vec::new();
+    let children = changes.list(folder, position.saturating_sub(DOTS), most)?;
+    let mut listed = Vec::with_capacity(children.len() + DOTS as usize);
     for (next, name) in [(1, "."), (2, "..")] {
         if position < next {
             let number = if name == "." {
@@ -190,7 +196,7 @@ fn list_with_dots(
             listed.push(Listed { name, stat, next });
         }
     }
-    for mut child in changes.list(folder, position.saturating_sub(DOTS), most)? {
+    for mut child in children {
         child.next += DOTS;
         listed.push(child);
     }

@@ -12,7 +12,6 @@
 //! Another program may have taken the lock meanwhile, and ask for the attributes too. It cannot be
 //! told from one that is only passing through, so all but the calling thread wait just a moment.
 
-use std::collections::HashMap;
 use std::sync::{Condvar, Mutex, OnceLock};
 use std::time::Duration;
 
@@ -30,8 +29,6 @@ const ONLY_ATTRIBUTES: i64 = -1;
 pub struct KernelCache {
     /// It is known only once the mount exists.
     pub notifier: OnceLock<Notifier>,
-    /// How often the kernel was given each inode that it still has.
-    references: Mutex<HashMap<Number, u64>>,
     unsettled: Mutex<Vec<StaleName>>,
     has_settled: Condvar,
 }
@@ -45,24 +42,6 @@ struct StaleName {
 }
 
 impl KernelCache {
-    /// Notes that a reply is about to give the kernel an inode.
-    pub fn remember(&self, number: Number) {
-        *lock(&self.references).entry(number).or_default() += 1;
-    }
-
-    /// Gives whether the kernel has thereby let go of the inode, so that no program has it open.
-    pub fn forget(&self, number: Number, count: u64) -> bool {
-        let mut references = lock(&self.references);
-        let left = references
-            .remove(&number)
-            .unwrap_or(0)
-            .saturating_sub(count);
-        if left > 0 {
-            references.insert(number, left);
-        }
-        left == 0
-    }
-
     /// Has `reply` answer a call that has changed something, and drops the names that it made stale.
     pub fn reply_and_settle(&self, caller: u32, stale: &[Place], reply: impl FnOnce()) {
         let Some(notifier) = self.notifier.get() else {

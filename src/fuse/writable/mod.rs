@@ -9,6 +9,7 @@
 mod calls;
 mod dispatch;
 mod kernel_cache;
+mod references;
 mod replies;
 
 pub use dispatch::Writable;

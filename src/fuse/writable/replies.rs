@@ -8,6 +8,7 @@ use fuser::{
 };
 
 use super::kernel_cache::KernelCache;
+use super::references::References;
 use crate::changes::{Failure, Listed, Stat};
 use crate::fuse::metadata::{MISSING, SECTOR, file_type};
 use crate::fuse::options::Options;
@@ -19,6 +20,7 @@ const SAVED_FILE_TTL: Duration = Duration::from_secs(1);
 
 pub struct Replies {
     pub cache: Arc<KernelCache>,
+    pub references: References,
     pub options: Options,
 }
 
@@ -37,7 +39,7 @@ impl Replies {
         } else {
             Duration::ZERO
         };
-        self.cache.remember(stat.number);
+        self.references.add(stat.number);
         reply.entry_with_ttls(
             &self.ttl(&stat),
             &name_ttl,
@@ -86,7 +88,7 @@ impl Replies {
             }
             // The kernel takes no reference for these two.
             if name != "." && name != ".." {
-                self.cache.remember(stat.number);
+                self.references.add(stat.number);
             }
         }
         reply.ok();

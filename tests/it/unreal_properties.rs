@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use crate::corpus::{read_json, world};
 use crate::harness::World;
-use crate::samples::properties::{ENGINE_CLASSES, Storage, TABLE, game, usmap};
+use crate::samples::properties::{Draft, ENGINE_CLASSES, Storage, TABLE, bytes, game, ints, usmap};
 
 const CORPUS: &str = "corpus/unreal-properties";
 const PAKS: &str = "Arms/Game/Content/Paks";
@@ -305,4 +305,35 @@ fn a_row_and_a_reference_are_added_in_a_game_with_containers() {
     let modded = format!("{game} Mine_P.pak");
     assert_eq!(show(&modded, &table), rows);
     assert_eq!(show(&modded, &asset), properties);
+}
+
+#[test]
+fn properties_that_look_like_an_offset_are_left_alone_when_they_move() {
+    let with_padding = |len: usize| {
+        let mut draft = Draft::new(Storage::OldTags);
+        let text = draft.tag("Text", &["StrProperty"], bytes().fstring(&"x".repeat(len)));
+        draft.export("First", "Thing", draft.list([text]), bytes());
+        let numbers = ["A", "B"].map(|name| draft.tag(name, &["IntProperty"], ints(&[1])));
+        draft.export("Second", "Thing", draft.list(numbers), bytes());
+        draft.cook().named("Game/Content/Pair")
+    };
+    // The last byte of A's value and the name of B then spell the position that follows them.
+    let has_false_offset = |files: &Vec<(String, Vec<u8>)>| {
+        let mut places = files[1].1.array_windows().zip(files[0].1.len() as u64..);
+        places.any(|(bytes, at)| u64::from_le_bytes(*bytes) == at + 8)
+    };
+    let files = (0..3000).map(with_padding).find(has_false_offset).unwrap();
+
+    let w = World::new();
+    w.write_tree("cooked", &files.into_iter().collect());
+    w.run("pakfs pack cooked --to a.pak --format unreal").ok();
+    let view = "Game/Content/Pair.uasset.json";
+    let mut json = parse(w.run(&format!("pakfs cat --convert a.pak {view}")).ok());
+    json["First"]["Properties"]["Text"] = "short".into();
+    w.write(&format!("mod/{view}"), json.to_string());
+    w.run("pakfs pack mod --base a.pak --to mod_P.pak").ok();
+    assert_eq!(
+        parse(w.run(&format!("pakfs cat --convert mod_P.pak {view}")).ok()),
+        json
+    );
 }

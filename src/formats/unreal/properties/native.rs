@@ -228,7 +228,7 @@ const SKIPPED: &[(&str, &[Step])] = {
     const DOUBLE_CHANNEL: [Step; 7] = channel(8);
     &[
         ("FontCharacter", &[Bytes(21)]),
-        ("FontData", &[Bool, NonNullObject, Bytes(4)]),
+        ("FontData", &[Bool, ObjectOr(&[String, Bytes(2)]), Bytes(4)]),
         ("KeyHandleMap", &[]),
         (
             "MaterialOverrideNanite",

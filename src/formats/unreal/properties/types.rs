@@ -244,7 +244,8 @@ pub enum Step {
     Name,
     String,
     Object,
-    NonNullObject,
+    /// An object, and these steps if it is null.
+    ObjectOr(&'static [Step]),
     SoftObject,
     Bool,
     /// A bool, where the layout is known only if it is set.

@@ -245,12 +245,16 @@ impl Builder<'_> {
             writer.rows(rows)?;
             parts.push((old.range.clone(), std::mem::take(&mut writer.out)));
         }
-        parts.retain(|(range, bytes)| self.editor.export(index)[range.clone()] != bytes[..]);
+        let stored = self.editor.export(index);
+        let has_changed = parts
+            .iter()
+            .any(|(range, bytes)| stored[range.clone()] != bytes[..]);
+        // An unchanged part is spliced too, so that the editor takes none of its values for an offset.
         for (range, bytes) in parts.iter().rev() {
             let label = &self.references.exports()?[index];
             let spliced = self.editor.splice(index, range.clone(), bytes);
             spliced.map_err(|error| error.about(format_args!("/{}", printable(label))))?;
         }
-        Ok(!parts.is_empty())
+        Ok(has_changed)
     }
 }

@@ -19,8 +19,8 @@ impl Reader<'_> {
             Step::Name => self.word(cursor).map(drop),
             Step::String => fstring(cursor).map(drop),
             Step::Object => self.reference(cursor).map(drop),
-            Step::NonNullObject => match self.reference(cursor)? {
-                Reference::None => fail!(Unsupported, "a font has no face of its own"),
+            Step::ObjectOr(steps) => match self.reference(cursor)? {
+                Reference::None => self.skip(cursor, steps),
                 _ => Ok(()),
             },
             Step::SoftObject => self.soft_path(cursor, &Type::SoftObject).map(drop),

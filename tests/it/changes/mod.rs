@@ -159,7 +159,8 @@ fn whatever_ends_the_mount_nothing_is_lost_or_left() {
         written.push('+');
 
         w.run(&format!("daemon={daemon}; {ending}")).ok();
-        assert_eq!(saved(&w, "mod"), files(&[("Maps/a", &written)]), "{ending}");
+        // The daemon may still be writing its record, at the top of the folder.
+        assert_eq!(w.tree("mod/Maps"), files(&[("a", &written)]), "{ending}");
         drop(file);
         eventually(ending, || has_ended(daemon));
         assert_only_the_changes_are_left(&w);

@@ -89,6 +89,17 @@ pub fn check_model(bytes: u64) -> Result<()> {
     Ok(())
 }
 
+/// Checks the decoded size of a binary file whose view is XML.
+pub fn check_document(bytes: u64) -> Result<()> {
+    if bytes > ASSET_BYTES {
+        fail!(
+            Unsupported,
+            "in binary form it takes {bytes} bytes or more, past the limit of 64 MiB"
+        );
+    }
+    Ok(())
+}
+
 pub fn check_meshes(count: usize) -> Result<()> {
     if count > MESHES {
         fail!(

@@ -48,10 +48,11 @@ pub struct Args {
     /// The kind of archive
     #[arg(long, value_parser = format_names())]
     format: Option<String>,
-    /// How to compress the members of an Unreal pak [default: none]
+    /// How to compress the members [default: none for Unreal, lz4 for Larian]
     #[arg(long, value_name = "CODEC", value_parser = codec_names())]
     compress: Option<Compression>,
-    /// The version of an Unreal pak; 8 is 8b [default: 8b]
+    /// The version of the pak: up to 11 for Unreal, where 8 is 8b; 13 for Divinity 2; 18 for
+    /// Baldur's Gate 3 [default: 8b or 18]
     #[arg(long, value_name = "N", value_parser = version_names())]
     pak_version: Option<String>,
     /// Where the paths of an Unreal pak start [default: ../../../]

@@ -3,6 +3,7 @@
 mod cipher;
 mod compression;
 mod inflater;
+pub mod lz4_frame;
 
 pub use cipher::{AES_BLOCK, Cipher, Key, Nonce, padded};
 pub use compression::Codec;

@@ -7,7 +7,7 @@ use super::error::{Error, Result};
 use super::report::{Report, Warning};
 use super::request::Request;
 use crate::archive::Archive;
-use crate::base::names;
+use crate::base::{names, places};
 use crate::formats;
 use crate::formats::packing::{InputFolder, Job, Maker, Writer, join};
 use crate::source::Location;
@@ -166,7 +166,10 @@ fn earlier_version(sources: &Sources, request: &Request) -> Result<Option<Locati
     if let Some(overwritten) = sources.locations().find(is_overwritten) {
         let largest = sources.locations().map(size_on_disk).max();
         let is_largest = largest == Some(size_on_disk(overwritten));
-        if is_alone(overwritten) || (is_largest && writers.next().is_none()) {
+        let folder = places::resolve(&request.destination.with_file_name("."));
+        let is_among_mods = formats::writers().any(|writer| writer.is_folder_of_mods(&folder));
+        let is_patch = is_among_mods || writers.next().is_some();
+        if is_alone(overwritten) || (is_largest && !is_patch) {
             return Err(Error::ReplacesBase(request.destination.clone()));
         }
         return Ok(Some(overwritten.clone()));

@@ -6,6 +6,7 @@
 //! |---|---|
 //! | `base` | Opens the game, without the earlier version of the mod that is being replaced |
 //! | `scan` | Finds the folder's files and its marks of deletion, and leaves out clutter |
+//! | `sources` | Makes new files from their sources, also without a base |
 //! | `compare` | Sorts them into changed, new and unchanged files, and edited views |
 //! | `take_back` | Has the converters put each edited view back into its original |
 //! | `originals` | Notices what an update of the game has done to the changed files |
@@ -27,6 +28,7 @@ mod originals;
 mod report;
 mod request;
 mod scan;
+mod sources;
 mod take_back;
 #[cfg(test)]
 mod tests;
@@ -53,7 +55,9 @@ pub fn pack(request: &Request, progress: &dyn Progress) -> Result<Report> {
 
 fn pack_folder(request: &Request, writer: &dyn Writer, progress: &dyn Progress) -> Result<Report> {
     let mut report = Report::default();
-    let found = scan::folder(request, &|_, _| false, &mut report)?;
+    let mut found = scan::folder(request, &|_, _| false, &mut report)?;
+    let empty_job = request.job(InputFolder::default());
+    sources::compile_all(&mut found, writer, &empty_job, &mut report)?;
     fit::warn_of_missing_base(&found, &mut report);
     let job = request.job(InputFolder::arrange(found.files, found.folders));
     write::write(request, writer, &job, progress, &mut report)?;
@@ -68,7 +72,9 @@ fn pack_changes(request: &Request, progress: &dyn Progress) -> Result<Report> {
     // A game may have files with the names of clutter.
     let is_clutter =
         |path: &str, is_folder| clutter::is_clutter(path, is_folder) && base.find(path).is_none();
-    let found = scan::folder(request, &is_clutter, &mut report)?;
+    let mut found = scan::folder(request, &is_clutter, &mut report)?;
+    let empty_job = base.job(request, InputFolder::default(), Vec::new())?;
+    sources::compile_all(&mut found, base.writer, &empty_job, &mut report)?;
     let record = Record::load(&request.folder)?.unwrap_or_default();
     let changes = find_changes(&base, found, &record, &mut report)?;
     base.check_can_lose_overwritten(&changes.changed_paths())?;

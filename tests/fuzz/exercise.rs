@@ -2,6 +2,8 @@
 //!
 //! This file is a module of the library in those two builds, since the parsers are private.
 
+#[path = "larian.rs"]
+pub mod larian;
 #[path = "quake_assets.rs"]
 pub mod quake_assets;
 
@@ -236,7 +238,7 @@ pub fn views(inputs: &[(&str, &[u8])]) -> bool {
     for (number, (path, _)) in inputs.iter().enumerate() {
         let file = files.id(path);
         let name = files.tree().name(file);
-        let Some(converter) = converters.iter().find(|it| !it.suffixes(name).is_empty()) else {
+        let Some(converter) = converters.iter().rfind(|it| !it.suffixes(name).is_empty()) else {
             continue;
         };
         let Ok(plan) = converter.plan(&files, file) else {
@@ -283,7 +285,7 @@ pub fn keys(bytes: &[u8]) -> bool {
 }
 
 pub fn lsx(bytes: &[u8]) -> bool {
-    use formats::larian::lsx::{enabled_modules, own_module};
+    use formats::larian::modules::{enabled_modules, own_module};
     text::decode(bytes).is_ok_and(|text| enabled_modules(&text).is_ok() | own_module(&text).is_ok())
 }
 

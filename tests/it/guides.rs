@@ -2,6 +2,7 @@
 
 use crate::harness::nginx::Nginx;
 use crate::harness::{World, files, has_programs};
+use crate::larian::{game_files, lspk};
 use crate::samples::assets::{tf, uasset};
 use crate::samples::cooked::Place;
 use crate::samples::cooked_textures::TextureSample;
@@ -134,6 +135,10 @@ fn modding() {
     w.write("Games/AoS2/texture.pak", enpak2(&textures));
     w.write("art/hull.png", encode_png(1, &[255, 0, 0, 255]));
 
+    w.write("Games/BG3/Data/Shared.pak", lspk(18, &game_files()).build());
+    let mods = "\".local/share/Larian Studios/Baldur's Gate 3/Mods\"";
+    w.run(&format!("mkdir -p {mods}")).ok();
+
     let ran = w.run(&examples(include_str!("../../docs/modding.md")));
     assert_eq!(ran.exits(0, "").stderr(), "");
     assert!(w.mounts().is_empty());
@@ -150,6 +155,8 @@ fn modding() {
         w.mounted("Games/Quake/id1/pak2.pak"),
         files(&[("gfx/conback.lmp", lmp(2, &[7, 8]))])
     );
+    let item = format!("pakfs cat --convert {mods}/Mine.pak Public/Shared/Item.lsf.lsx");
+    assert!(w.run(&item).ok().contains("value=\"Axe\""));
     assert_eq!(
         w.mounted("Games/AoS2/texture.pak"),
         files(&[("Textures/hull.tf", tf(0, 1, &[0xF800]))])

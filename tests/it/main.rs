@@ -24,6 +24,7 @@ mod guides;
 mod iostore;
 mod iostore_corpus;
 mod iostore_deps;
+mod larian;
 mod layers;
 mod lifecycle;
 mod limits;

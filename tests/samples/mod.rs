@@ -11,6 +11,7 @@ pub mod cooked_sounds;
 pub mod cooked_textures;
 pub mod iostore;
 pub mod larian;
+pub mod larian_assets;
 pub mod larian_modules;
 pub mod level;
 pub mod other_paks;

@@ -2,9 +2,9 @@
 
 use super::deflate::DeflateDecoder;
 use super::input::Input;
-use super::lz4::FrameDecoder;
 use crate::base::error::{Result, fail};
 use crate::codec::Codec;
+use crate::codec::lz4_frame::FrameDecoder;
 
 pub struct Decoder {
     state: State,

@@ -3,6 +3,7 @@
 use crate::archive::contents::Contents;
 use crate::archive::member::{Extent, Stream};
 use crate::base::error::Result;
+use crate::codec::lz4_frame::FrameInput;
 
 pub struct Input<'a> {
     contents: &'a Contents,
@@ -25,5 +26,11 @@ impl<'a> Input<'a> {
             remote.note_read(extent.slice(range.clone()).range(), extent.range().end);
         }
         self.contents.read_extent(extent, range)
+    }
+}
+
+impl FrameInput for Input<'_> {
+    fn read(&self, position: u64, len: u64) -> Result<Vec<u8>> {
+        Input::read(self, position, len)
     }
 }

@@ -12,7 +12,6 @@ mod checkpoints;
 mod decoder;
 mod deflate;
 mod input;
-mod lz4;
 
 use std::collections::HashMap;
 use std::ops::Range;

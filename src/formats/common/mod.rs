@@ -14,3 +14,4 @@ pub mod recognition;
 #[cfg(test)]
 pub mod testing;
 pub mod view;
+pub mod xml;

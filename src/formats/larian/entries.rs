@@ -9,7 +9,7 @@ use crate::base::limits;
 use crate::codec::Codec;
 use crate::source::Source;
 
-const PATH_BYTES: u64 = 256;
+pub const PATH_BYTES: u64 = 256;
 const LOW_48_BITS: u64 = (1 << 48) - 1;
 const DELETED: u64 = 0xBEEF_DEAD_BEEF;
 
@@ -19,7 +19,7 @@ pub struct Entries {
 }
 
 pub struct Entry<'a> {
-    path: &'a [u8],
+    pub stored_path: &'a [u8],
     /// The offset counts from the start of the member's part.
     pub offset: u64,
     pub stored: u64,
@@ -101,10 +101,10 @@ fn read_table(source: &Source, offset: u64, len: u64) -> Result<Vec<u8>> {
 impl<'a> Entry<'a> {
     fn parse(bytes: &'a [u8], version: u32) -> Result<Self> {
         let mut fields = Cursor::new(bytes, "a Larian entry");
-        let path = fields.padded(PATH_BYTES)?;
+        let stored_path = fields.padded(PATH_BYTES)?;
         Ok(match version {
             10 | 13 => Self {
-                path,
+                stored_path,
                 offset: fields.u32()?.into(),
                 stored: fields.u32()?.into(),
                 size: fields.u32()?.into(),
@@ -113,7 +113,7 @@ impl<'a> Entry<'a> {
                 crc: fields.u32()?,
             },
             15 | 16 => Self {
-                path,
+                stored_path,
                 offset: fields.u64()?,
                 stored: fields.u64()?,
                 size: fields.u64()?,
@@ -122,7 +122,7 @@ impl<'a> Entry<'a> {
                 crc: fields.u32()?,
             },
             _ => Self {
-                path,
+                stored_path,
                 offset: u64::from(fields.u32()?) | u64::from(fields.u16()?) << 32,
                 part: fields.u8()?.into(),
                 method: fields.u8()?.into(),
@@ -134,7 +134,7 @@ impl<'a> Entry<'a> {
     }
 
     pub fn path(&self) -> Cow<'a, str> {
-        String::from_utf8_lossy(self.path)
+        String::from_utf8_lossy(self.stored_path)
     }
 
     pub fn is_deletion(&self) -> bool {
@@ -142,12 +142,16 @@ impl<'a> Entry<'a> {
     }
 
     pub fn codec(&self) -> Codec {
-        match self.method & 0x0F {
-            0 => Codec::None,
-            1 => Codec::Zlib,
-            2 => Codec::Lz4,
-            3 => Codec::Zstd,
-            other => Codec::Unknown(format!("Larian method {other}")),
-        }
+        codec_of(self.method)
+    }
+}
+
+pub fn codec_of(method: u32) -> Codec {
+    match method & 0x0F {
+        0 => Codec::None,
+        1 => Codec::Zlib,
+        2 => Codec::Lz4,
+        3 => Codec::Zstd,
+        other => Codec::Unknown(format!("Larian method {other}")),
     }
 }

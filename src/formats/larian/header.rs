@@ -4,7 +4,7 @@ use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::source::Source;
 
-const SIGNATURE: &[u8] = b"LSPK";
+pub const SIGNATURE: &[u8] = b"LSPK";
 const LONGEST_HEADER: u64 = 40;
 const FOOTER_BYTES: u64 = 40;
 const MD5_BYTES: u64 = 16;

@@ -6,8 +6,8 @@ use super::entries::{Entries, Entry};
 use super::header::Header;
 use super::parts;
 use crate::archive::{
-    Checksum, Contents, Coverage, Description, Encryption, Extent, Layout, Member, Place, Stream,
-    Table,
+    Archive, Checksum, Contents, Coverage, Description, Encryption, Extent, Layout, Member, Place,
+    Stream, Table,
 };
 use crate::base::error::{Result, error, fail};
 use crate::base::names::is_separator;
@@ -35,14 +35,36 @@ pub fn read(source: &Source, salvage: bool) -> Result<Table> {
         },
         solid_size: 0,
     };
-    for entry in entries.iter() {
-        reader.add(&entry?)?;
+    for (number, entry) in entries.iter().enumerate() {
+        if !reader.add(&entry?)? {
+            reader.layout.other_entries.push(number);
+        }
     }
     if header.is_solid() {
         reader.layout.frame = solid_frame(&entries, &reader)?;
     }
     reader.table.contents.layout = Box::new(reader.layout);
     reader.table.finish(Ok(()))
+}
+
+/// `None` for an archive of another format.
+pub fn layout_of(archive: &Archive) -> Option<&LarianLayout> {
+    archive.contents.layout_as()
+}
+
+/// The very bytes of each member's path. None, for an archive of another format.
+pub fn stored_paths(archive: &Archive) -> Result<Vec<Vec<u8>>> {
+    let Some(layout) = layout_of(archive) else {
+        return Ok(Vec::new());
+    };
+    let entries = Entries::read(&archive.source, &Header::read(&archive.source)?)?;
+    let mut paths = Vec::new();
+    for (number, entry) in entries.iter().enumerate() {
+        if layout.other_entries.binary_search(&number).is_err() {
+            paths.push(entry?.stored_path.to_vec());
+        }
+    }
+    Ok(paths)
 }
 
 struct Reader<'a> {
@@ -57,9 +79,11 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn add(&mut self, entry: &Entry) -> Result<()> {
+    /// Tells whether the entry became a member.
+    fn add(&mut self, entry: &Entry) -> Result<bool> {
         if entry.is_deletion() {
-            return self.table.add_deletion(Table::TOP, &entry.path());
+            self.table.add_deletion(Table::TOP, &entry.path())?;
+            return Ok(false);
         }
         let member = self.member(entry);
         let path = entry.path();
@@ -75,7 +99,7 @@ impl Reader<'_> {
             }
             self.solid_size = self.solid_size.saturating_add(entry.size);
         }
-        Ok(())
+        Ok(is_added)
     }
 
     fn member(&mut self, entry: &Entry) -> Result<Member> {
@@ -141,7 +165,7 @@ impl Reader<'_> {
 }
 
 /// Gives `NAME` for the path `Mods/NAME/meta.lsx`, which makes an archive a module.
-fn module_folder(path: &str) -> Option<&str> {
+pub fn module_folder(path: &str) -> Option<&str> {
     let folders = strip_suffix(path, "meta.lsx")?.strip_suffix(is_separator)?;
     let (top, name) = folders.split_once(is_separator)?;
     (top.eq_ignore_ascii_case("mods") && !name.contains(is_separator)).then_some(name)
@@ -196,6 +220,8 @@ pub struct LarianLayout {
     pub priority: u8,
     /// The folder of each module in the archive, and the index of its `meta.lsx`.
     pub modules: Vec<(String, u32)>,
+    /// The numbers of the entries that are deletions, or were lost in salvaging.
+    other_entries: Vec<usize>,
     has_crcs: bool,
     frame: Option<Stream>,
     /// Where each member starts in what the frame decodes to.

@@ -1,15 +1,22 @@
 //! Larian's LSPK, of Divinity: Original Sin 2 and Baldur's Gate 3.
 
+pub mod converter;
 mod entries;
 mod header;
-pub mod lsx;
+mod loca;
+mod lsf;
+mod lsx;
 mod members;
+pub mod modules;
 mod order;
 mod parts;
 mod profile;
+mod write;
 
 use std::path::Path;
 
+use super::converter::{Converter, ViewOptions};
+use super::packing::Writer;
 use super::{Format, ReadOptions, Slot};
 use crate::archive::{Archive, Table};
 use crate::base::error::Result;
@@ -40,6 +47,14 @@ impl Format for Larian {
 
     fn load_order(&self, folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
         order::load_order(folder, archives)
+    }
+
+    fn converters(&self, _: &ViewOptions) -> Vec<Box<dyn Converter>> {
+        vec![Box::new(converter::LarianConverter)]
+    }
+
+    fn writers(&self) -> &'static [&'static dyn Writer] {
+        &[&write::LspkWriter]
     }
 }
 

@@ -7,13 +7,12 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::lsx::{self, Module};
-use super::members::LarianLayout;
+use super::members::{LarianLayout, layout_of};
+use super::modules::{self, Module};
 use super::profile::{self, MODS};
 use crate::archive::Archive;
 use crate::base::error::Result;
-use crate::base::limits;
-use crate::base::text;
+use crate::base::{limits, names, text};
 use crate::formats::common::order::{Slot, enclosing, path_in, path_key, warn_of_skipped};
 
 struct Ranked {
@@ -28,7 +27,7 @@ pub fn load_order(folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
     let mut ranked = Vec::new();
     let mut turned_off = Vec::new();
     for (at, archive) in archives.iter().enumerate() {
-        let Some(layout) = archive.contents.layout_as::<LarianLayout>() else {
+        let Some(layout) = layout_of(archive) else {
             continue;
         };
         let mut place = None;
@@ -73,7 +72,7 @@ fn raise_later_modules(ranked: &mut [Ranked]) {
 /// The modules that are on in the folder `mods`, or `None` if nothing says which they are.
 fn enabled_in(mods: &Path) -> Option<Vec<Module>> {
     let read = |path: &Path| {
-        let enabled = text::read_file(path).and_then(|text| lsx::enabled_modules(&text));
+        let enabled = text::read_file(path).and_then(|text| modules::enabled_modules(&text));
         enabled.map_err(|error| error.about(path.display()))
     };
     let settings = profile::settings_for(mods).transpose()?;
@@ -88,8 +87,8 @@ fn place_among(enabled: &[Module], archive: &Archive, layout: &LarianLayout) -> 
         Ok(own) => enabled.iter().position(|module| module.uuid == own.uuid),
         Err(error) => {
             log::info!("{}: Mods/{folder}/meta.lsx: {error}", archive.name);
-            let folder = folder.to_lowercase();
-            enabled.iter().position(|module| module.folder == folder)
+            let is_namesake = |module: &Module| names::compare(&module.folder, folder).is_eq();
+            enabled.iter().position(is_namesake)
         }
     };
     layout.modules.iter().filter_map(place_of).max()
@@ -97,5 +96,5 @@ fn place_among(enabled: &[Module], archive: &Archive, layout: &LarianLayout) -> 
 
 fn read_meta(archive: &Archive, member: u32) -> Result<Module> {
     let pieces = archive.read(member, 0, limits::TEXT_BYTES + 1)?;
-    lsx::own_module(&text::decode(&pieces.concat())?)
+    modules::own_module(&text::decode(&pieces.concat())?)
 }

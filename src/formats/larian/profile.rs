@@ -8,7 +8,14 @@ use crate::base::error::Result;
 use crate::source::find_in_any_case;
 
 pub const MODS: &str = "Mods";
+/// The folder of the game's own archives, which is not in the player's folder.
+pub const DATA: &str = "Data";
 const SETTINGS: &str = "modsettings.lsx";
+
+pub fn is_named(folder: &Path, name: &str) -> bool {
+    let own_name = folder.file_name();
+    own_name.is_some_and(|it| it.eq_ignore_ascii_case(name))
+}
 
 /// The file that says which modules in the folder `mods` are on, if there is one.
 ///

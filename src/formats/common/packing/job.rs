@@ -41,16 +41,18 @@ pub struct Settings {
 pub enum Compression {
     None,
     Zlib,
+    Lz4,
 }
 
 impl Compression {
-    pub const ALL: &[Self] = &[Self::Zlib, Self::None];
+    pub const ALL: &[Self] = &[Self::Zlib, Self::Lz4, Self::None];
 
     /// What a user calls it by.
     pub fn name(self) -> &'static str {
         match self {
             Self::None => "none",
             Self::Zlib => "zlib",
+            Self::Lz4 => "lz4",
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What packing asks of a game.
 
+use std::path::Path;
+
 use super::input::InputFile;
 use super::job::{Compression, Job};
 use super::output::Outputs;
@@ -7,6 +9,7 @@ use crate::archive::Archive;
 use crate::base::error::Result;
 use crate::formats::ReadOptions;
 use crate::formats::common::files::Files;
+use crate::formats::converter::TakenBack;
 use crate::tree::{Id, Tree};
 
 /// Writes one kind of archive, and knows what its games need in order to load one.
@@ -18,6 +21,11 @@ pub trait Writer: Sync {
 
     /// Whether games give this name to an archive that goes over their first ones.
     fn is_patch_name(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// Whether games keep nothing but mods in this folder.
+    fn is_folder_of_mods(&self, _folder: &Path) -> bool {
         false
     }
 
@@ -36,6 +44,24 @@ pub trait Writer: Sync {
     /// archive is of another kind.
     fn stored_paths(&self, _archive: &Archive, _options: &ReadOptions) -> Result<Vec<Vec<u8>>> {
         Ok(Vec::new())
+    }
+
+    /// The path of the file that is made from the one at `source`, if modders keep such sources.
+    fn product_of<'p>(&self, _source: &'p str) -> Option<&'p str> {
+        None
+    }
+
+    /// Makes the product of the source at `path`, for a job whose files are not known yet.
+    ///
+    /// If there is a `product` already and it says the same as the source, no file is given.
+    fn compile(
+        &self,
+        _job: &Job,
+        _path: &str,
+        _source: &[u8],
+        _product: Option<&[u8]>,
+    ) -> Result<TakenBack> {
+        Ok(TakenBack::default())
     }
 
     /// Whether the archive can hold [`Job::deletions`].

@@ -1,6 +1,5 @@
 //! An LZ4 frame, decoded a block at a time.
 
-use super::input::Input;
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, error, fail};
 
@@ -17,6 +16,33 @@ const HAS_DICTIONARY: u8 = 0x01;
 const STORED_BLOCK: u32 = 1 << 31;
 /// How far a block may refer back into those before it.
 const WINDOW: usize = 64 << 10;
+const BEST_RATIO: usize = 255;
+
+/// The stored bytes of a frame.
+pub trait FrameInput {
+    /// Gives fewer than `len` bytes only at the end.
+    fn read(&self, position: u64, len: u64) -> Result<Vec<u8>>;
+}
+
+impl FrameInput for &[u8] {
+    fn read(&self, position: u64, len: u64) -> Result<Vec<u8>> {
+        let rest = self.get(position as usize..).unwrap_or_default();
+        Ok(rest[..rest.len().min(len as usize)].to_vec())
+    }
+}
+
+/// Decodes a frame that is in memory, and must hold `len` bytes.
+pub fn decode(frame: &[u8], len: u64) -> Result<Vec<u8>> {
+    let mut output = vec![0; (len as usize).min(frame.len().saturating_mul(BEST_RATIO))];
+    let written = FrameDecoder::new(&frame)?.read(&frame, &mut output)?;
+    if written as u64 != len {
+        fail!(
+            Damaged,
+            "its lz4 data is damaged: a frame gave {written} bytes instead of {len}"
+        );
+    }
+    Ok(output)
+}
 
 /// A decoder keeps no decoded block, since that may take 4 MiB and every checkpoint would hold
 /// one. To go on inside a block, it decodes the block again.
@@ -39,7 +65,7 @@ struct Block {
 }
 
 impl FrameDecoder {
-    pub fn new(input: &Input) -> Result<Self> {
+    pub fn new(input: &impl FrameInput) -> Result<Self> {
         let header = input.read(0, SHORTEST_HEADER)?;
         let mut header = Cursor::new(&header, "the LZ4 frame");
         if header.u32()? != SIGNATURE {
@@ -74,7 +100,7 @@ impl FrameDecoder {
     }
 
     /// Fills `output`, unless the frame ends first. Gives the number of bytes.
-    pub fn read(&mut self, input: &Input, output: &mut [u8]) -> Result<usize> {
+    pub fn read(&mut self, input: &impl FrameInput, output: &mut [u8]) -> Result<usize> {
         let mut written = 0;
         while written < output.len() {
             let Some(block) = self.current_block(input)? else {
@@ -99,7 +125,7 @@ impl FrameDecoder {
     }
 
     /// Decodes the current block, or gives `None` at the end of the frame.
-    fn current_block(&self, input: &Input) -> Result<Option<Block>> {
+    fn current_block(&self, input: &impl FrameInput) -> Result<Option<Block>> {
         let Ok(header) = input.read(self.position, 4)?.try_into() else {
             return Ok(None);
         };
@@ -128,7 +154,6 @@ impl FrameDecoder {
     }
 
     fn decompress(&self, stored: &[u8]) -> Result<Vec<u8>> {
-        const BEST_RATIO: usize = 255;
         let room = self.largest_block.min(stored.len() * BEST_RATIO);
         lz4_flex::block::decompress_with_dict(stored, room, &self.window)
             .map_err(|cause| error!(Damaged, "its lz4 data is damaged: {cause}"))

@@ -1,4 +1,4 @@
-//! What the load order needs of Larian's XML: a module's `meta.lsx`, and `modsettings.lsx`.
+//! What the load order and packing need of Larian's XML: a module's `meta.lsx`, and `modsettings.lsx`.
 //!
 //! Both are trees of `<node id="...">`, each with values in `<attribute id="..." value="..."/>`.
 
@@ -10,11 +10,14 @@ use quick_xml::{Reader, XmlVersion};
 
 use crate::base::error::{Error, Result, error, fail};
 
-/// The values of a node that tell a module. They are in lower case, or empty if the node lacks them.
+/// The values of a node that tell a module. Those that the node lacks are empty.
 #[derive(Debug, Default, PartialEq)]
 pub struct Module {
+    /// It is in lower case.
     pub uuid: String,
     pub folder: String,
+    pub name: String,
+    pub version: String,
 }
 
 /// The module that a `meta.lsx` describes.
@@ -58,12 +61,17 @@ fn nodes(text: &str) -> Result<Vec<(String, Module)>> {
                 open.push((attribute(&tag, "id")?, Module::default()));
             }
             Event::Start(tag) if tag.name().0 == "attribute" => {
-                let field = match (open.last_mut(), attribute(&tag, "id")?.as_str()) {
-                    (Some((_, module)), "UUID") => &mut module.uuid,
-                    (Some((_, module)), "Folder") => &mut module.folder,
-                    _ => continue,
+                let Some((_, module)) = open.last_mut() else {
+                    continue;
                 };
-                *field = attribute(&tag, "value")?.to_lowercase();
+                let value = || attribute(&tag, "value");
+                match attribute(&tag, "id")?.as_str() {
+                    "UUID" => module.uuid = value()?.to_lowercase(),
+                    "Folder" => module.folder = value()?,
+                    "Name" => module.name = value()?,
+                    "Version" | "Version64" => module.version = value()?,
+                    _ => {}
+                }
             }
             Event::End(tag) if tag.name().0 == "node" => closed.extend(open.pop()),
             Event::Eof if open.is_empty() => return Ok(closed),

@@ -1,0 +1,82 @@
+//! Writes Larian's archives: version 13 for Divinity: Original Sin 2, and 18 for Baldur's Gate 3.
+
+mod advice;
+mod lspk;
+mod maker;
+#[cfg(test)]
+mod tests;
+mod version;
+
+use std::path::Path;
+
+use super::converter::Binary;
+use super::{members, profile};
+use crate::archive::Archive;
+use crate::base::error::{Result, fail};
+use crate::formats::ReadOptions;
+use crate::formats::converter::TakenBack;
+use crate::formats::packing::{Capabilities, Compression, Job, Maker, Outputs, Writer};
+use version::LspkVersion;
+
+pub struct LspkWriter;
+
+impl Writer for LspkWriter {
+    fn capabilities(&self) -> &'static Capabilities {
+        &Capabilities {
+            name: "larian",
+            games: "Baldur's Gate 3 and Divinity: Original Sin 2",
+            versions: &["13", "18"],
+            codecs: &[Compression::Lz4, Compression::Zlib],
+            companions: &[],
+            has_mount_point: false,
+            keeps_empty_folders: false,
+            loads_patches: true,
+            mods_choose_names: true,
+            fixed_levels: 1,
+        }
+    }
+
+    fn writes(&self, archive: &Archive) -> bool {
+        members::layout_of(archive).is_some()
+    }
+
+    fn is_folder_of_mods(&self, folder: &Path) -> bool {
+        profile::is_named(folder, profile::MODS)
+    }
+
+    fn maker(&self, archive: &Archive, archives: &[Archive]) -> Maker {
+        maker::of(archive, archives)
+    }
+
+    fn stored_paths(&self, archive: &Archive, _: &ReadOptions) -> Result<Vec<Vec<u8>>> {
+        members::stored_paths(archive)
+    }
+
+    fn product_of<'p>(&self, source: &'p str) -> Option<&'p str> {
+        Binary::made_from(source).map(|(_, product)| product)
+    }
+
+    fn compile(
+        &self,
+        job: &Job,
+        path: &str,
+        source: &[u8],
+        product: Option<&[u8]>,
+    ) -> Result<TakenBack> {
+        let Some((binary, path)) = Binary::made_from(path) else {
+            fail!(Unsupported, "it is the source of no file");
+        };
+        match product {
+            Some(product) => binary.take_back(path, product, source),
+            None => binary.create(path, source, LspkVersion::of(job).lsf_version()),
+        }
+    }
+
+    fn warnings(&self, job: &Job) -> Vec<String> {
+        advice::for_loading(job)
+    }
+
+    fn write(&self, job: &Job, outputs: &mut Outputs) -> Result<()> {
+        lspk::write(job, &mut outputs.main)
+    }
+}

@@ -74,6 +74,8 @@ WORKS = {
     "json table": Work("Read the JSON of a table of 50,000 rows"),
     "json table memory": Work("Memory for that JSON", "MiB", is_published=False),
     "json pack": Work("Change one number in it, and pack"),
+    "lsx mount": Work("Mount 5,000 of Larian's LSF files", is_published=False),
+    "lsx read": Work("Read 5,000 LSF files as LSX"),
     "http": Work("HTTP: read 200 MiB"),
     "dependencies": Work("HTTP: read an asset and its 200 dependencies"),
 }
@@ -153,6 +155,8 @@ TARGETS = [
     Target("json table", "pakfs on 5,000 rows", 12),
     Target("json table memory", "", 192),
     Target("json pack", "pakfs on 5,000 rows", 12),
+    Target("lsx mount", "pakfs without views", 1),
+    Target("lsx read", "pakfs without views", 3),
     Target("http", "curl", 1.3),
     Target("dependencies", "pakfs without the prefetch", 0.25),
 ]

@@ -7,6 +7,7 @@ from .checks import checked_deflated, checked_stored, stream
 from .containers import container_mod, old_form
 from .files import cold, deflated, extract, idle, iostore, pack, stored, zips
 from .large import large, large_decoded, large_zip
+from .larian import lsx
 from .models import large_meshes, many_meshes
 from .properties import json_grep, json_mappings, json_table
 from .remote import dependencies, http
@@ -26,6 +27,7 @@ GROUPS: dict[str, Callable[[Run], None]] = {
         [many_textures, png, browsing],
         [many_meshes, large_meshes],
         [json_grep, json_mappings, json_table],
+        [lsx],
         [http, dependencies],
     ]
     for group in topic

@@ -111,6 +111,11 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
             "it is past the limit of 16 MiB for a text file"
         );
     }
+    decode_any_length(bytes).map(Cow::into_owned)
+}
+
+/// [`decode`] for a caller that has a limit of its own.
+pub fn decode_any_length(bytes: &[u8]) -> Result<Cow<'_, str>> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\0') {
         fail!(
@@ -124,7 +129,7 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
             "it is not text in UTF-8 or UTF-16; save it as UTF-8"
         );
     }
-    Ok(text.into_owned())
+    Ok(text)
 }
 
 /// Reads just enough of `reader` for [`decode`] to accept or refuse it.

@@ -2,9 +2,12 @@
 //!
 //! The views of one file go back together, one converter after the other. Each converter sees the
 //! game with all changes so far, so a picture is matched to the mod's own palette, and a texture's
-//! pixels go into the package that its edited properties have just made.
+//! pixels go into the package that its edited properties have just made. Last come the views
+//! that have no original, such as a new language's, from which a converter may create one.
 
 use std::collections::BTreeMap;
+
+use bytes::Bytes;
 
 use super::changes::Changes;
 use super::compare::{self, SavedView};
@@ -15,8 +18,8 @@ use super::report::{Report, Warning};
 use crate::base;
 use crate::base::error::{Result, error, fail};
 use crate::base::text::strip_suffix;
-use crate::formats::converter::{Converter, Edit, PICTURES, TakenBack};
-use crate::formats::packing::{Content, InputFile, Maker, parent};
+use crate::formats::converter::{Converters, Edit, PICTURES, TakenBack};
+use crate::formats::packing::{Content, InputFile, Maker, join, name, parent};
 use crate::formats::{self, Files};
 use crate::media::png_decode;
 use crate::tree::{Id, ROOT, Tree};
@@ -33,6 +36,7 @@ pub fn take_back_all(
 ) -> PackResult<()> {
     let mut refusals = Vec::new();
     let mut unchanged = Vec::new();
+    let mut without_view = Vec::new();
     let mut groups: BTreeMap<(Id, usize), Group> = BTreeMap::new();
     for SavedView {
         file,
@@ -49,10 +53,7 @@ pub fn take_back_all(
                     .push((file, view)),
                 Err(error) => refusals.push((file.path, error)),
             },
-            None => {
-                let error = no_such_view(changes, &file.path);
-                refusals.push((file.path, error));
-            }
+            None => without_view.push(file),
         }
     }
 
@@ -69,6 +70,14 @@ pub fn take_back_all(
             Ok(true) => {}
             Ok(false) => unchanged.extend(group.into_iter().map(|(file, _)| (file.path, original))),
             Err(error) => refusals.push((subject(&group), error)),
+        }
+    }
+    if !without_view.is_empty() {
+        let taker = Taker::new(changes)?;
+        for file in without_view {
+            if let Err(error) = taker.create(changes, &file, report) {
+                refusals.push((file.path, error));
+            }
         }
     }
     if !refusals.is_empty() {
@@ -122,7 +131,7 @@ fn settle_unchanged(changes: &mut Changes, views: Vec<(String, Id)>, report: &mu
 /// The converters for one state of the tree. They may remember what they learn of it.
 struct Taker {
     tree: Option<Tree>,
-    converters: Vec<Box<dyn Converter>>,
+    converters: Converters,
     /// The last original that has gained or lost a file since the tree was made.
     reshaped: Option<Id>,
 }
@@ -131,7 +140,7 @@ impl Taker {
     fn new(changes: &Changes) -> Result<Self> {
         Ok(Self {
             tree: edited::changed_tree(changes)?,
-            converters: formats::converters_with(&changes.base.volume.view_options),
+            converters: Converters(formats::converters_with(&changes.base.volume.view_options)),
             reshaped: None,
         })
     }
@@ -149,7 +158,7 @@ impl Taker {
         group: &Group,
         report: &mut Report,
     ) -> Result<bool> {
-        let converter = &*self.converters[converter];
+        let converter = &*self.converters.0[converter];
         let edits = group
             .iter()
             .map(|(file, view)| read_edit(changes, file, *view));
@@ -179,6 +188,37 @@ impl Taker {
         }
         Ok(has_changed)
     }
+
+    /// Has the first converter that offers such a view make the original of `view`.
+    fn create(&self, changes: &mut Changes, view: &InputFile, report: &mut Report) -> Result<()> {
+        let Some((original, suffix)) = self.converters.originals(name(&view.path)).next() else {
+            return Err(no_such_view(changes, &view.path));
+        };
+        let path = join(parent(&view.path), original);
+        let converter = self.converters.offering(original, suffix).next();
+        let (Some(converter), None) = (converter, changes.base.find(&path)) else {
+            return Err(no_such_view(changes, &view.path));
+        };
+        let files = Edited::new(changes, self.tree.as_ref());
+        if files.tree().find(ROOT, &path).is_some() {
+            fail!(
+                Unsupported,
+                "{path} was added as well; keep only one of the two"
+            );
+        }
+        let edit = Edit {
+            suffix,
+            picture: None,
+            bytes: read_whole(view)?,
+        };
+        let mut taken = self.converters.0[converter].create(&files, &path, &edit)?;
+        for message in taken.warnings.drain(..) {
+            let path = view.path.clone();
+            report.warn(Warning::View { path, message });
+        }
+        changes.apply(taken);
+        Ok(())
+    }
 }
 
 /// What a message calls the views. Of a folder of pictures, the converter names the one that it means.
@@ -190,13 +230,17 @@ fn subject(group: &Group) -> String {
     }
 }
 
-fn read_edit(changes: &Changes, file: &InputFile, view: ViewId) -> Result<Edit> {
+fn read_whole(file: &InputFile) -> Result<Bytes> {
     if file.size() > png_decode::MOST_FILE_BYTES {
         fail!(
             Unsupported,
             "the file is too large to be an edit of any view"
         );
     }
+    file.read(0..file.size())
+}
+
+fn read_edit(changes: &Changes, file: &InputFile, view: ViewId) -> Result<Edit> {
     let volume = &changes.base.volume;
     let suffix = volume.suffix(view);
     Ok(Edit {
@@ -204,7 +248,7 @@ fn read_edit(changes: &Changes, file: &InputFile, view: ViewId) -> Result<Edit> 
         picture: suffix
             .is_none()
             .then(|| volume.name(Item::View(view)).into_owned()),
-        bytes: file.read(0..file.size())?,
+        bytes: read_whole(file)?,
     })
 }
 

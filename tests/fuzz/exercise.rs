@@ -6,6 +6,8 @@
 pub mod larian;
 #[path = "quake_assets.rs"]
 pub mod quake_assets;
+#[path = "unreal_edits.rs"]
+pub mod unreal_edits;
 
 use crate::archive::Archive;
 use crate::base::error::Result;
@@ -101,12 +103,16 @@ pub const NEXT_FILE: &[u8] = b"\n+\n";
 
 /// Takes a package's header, perhaps its `.uexp`, and perhaps its `.ubulk`.
 pub fn unreal_asset(bytes: &[u8]) -> bool {
+    views(&package_files(bytes))
+}
+
+fn package_files(bytes: &[u8]) -> Vec<(&str, &[u8])> {
     let is_zen = unreal::package::zen::is_zen(bytes);
     let paths: &[&str] = match is_zen {
         true => &["A.uasset", "A.ubulk"],
         false => &["A.uasset", "A.uexp", "A.ubulk"],
     };
-    views_of_joined(paths, bytes)
+    split_files(paths, bytes)
 }
 
 /// Takes the files of a mesh, of its material and of that one's texture, joined as those of an asset.
@@ -123,10 +129,10 @@ pub fn unreal_materials(bytes: &[u8]) -> bool {
     if unreal::package::zen::is_zen(bytes) {
         paths.retain(|path| !path.ends_with(".uexp"));
     }
-    views_of_joined(&paths, bytes)
+    views(&split_files(&paths, bytes))
 }
 
-fn views_of_joined(paths: &[&str], bytes: &[u8]) -> bool {
+fn split_files<'a>(paths: &[&'a str], bytes: &'a [u8]) -> Vec<(&'a str, &'a [u8])> {
     let mut inputs = Vec::new();
     let mut rest = bytes;
     for &path in paths {
@@ -138,7 +144,7 @@ fn views_of_joined(paths: &[&str], bytes: &[u8]) -> bool {
         inputs.push((path, &rest[..end]));
         rest = &rest[end + NEXT_FILE.len()..];
     }
-    views(&inputs)
+    inputs
 }
 
 pub fn unreal_locres(bytes: &[u8]) -> bool {

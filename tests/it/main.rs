@@ -49,6 +49,7 @@ mod reports;
 mod stress;
 mod unreal;
 mod unreal_assets;
+mod unreal_edits;
 mod unreal_models;
 mod unreal_properties;
 mod views;

@@ -46,4 +46,12 @@ pub trait Converter: Send + Sync {
             "only pictures can be converted back; remove the file"
         )
     }
+
+    /// Makes a new original at `path`, which the game lacks, from a file that is named as its view.
+    fn create(&self, _files: &dyn Files, _path: &str, _edit: &Edit) -> Result<TakenBack> {
+        fail!(
+            Unsupported,
+            "the base has no such view; remove the file, or rename it"
+        )
+    }
 }

@@ -69,7 +69,6 @@ pub struct Asset<'a> {
     pub package: Id,
     pub class: Class,
     pub header: Package,
-    #[expect(dead_code)]
     pub export_index: usize,
     pub export: FileRange,
     /// As much of the export's start as has been read already, which is often all of it.

@@ -5,7 +5,8 @@ use super::reader::Reader;
 use crate::base::error::{Result, fail};
 use crate::formats::FileRange;
 use crate::formats::unreal::package::bulk::{
-    ABSOLUTE_OFFSET, BulkRecord, COMPRESSED, HAS_PADDING, HAS_SECOND_COPY, UNUSED, WIDE_SIZES,
+    ABSOLUTE_OFFSET, BulkRecord, COMPRESSED, HAS_PADDING, HAS_SECOND_COPY, MEMORY_MAPPED, OPTIONAL,
+    UNUSED, WIDE_SIZES,
 };
 use crate::formats::unreal::package::parts::{Part, locate_joined};
 
@@ -51,6 +52,24 @@ impl Bulk {
 
     pub fn is_in_bulk_file(&self) -> bool {
         self.record.file().is_some()
+    }
+
+    /// The flags for a new payload in this one's place, which is the export or else the `.ubulk`.
+    pub fn flags_to_write(&self) -> u32 {
+        match self.is_in_bulk_file() {
+            true => self.record.flags & !(OPTIONAL | MEMORY_MAPPED),
+            false => self.inline_flags(),
+        }
+    }
+
+    /// The flags for a new payload that stands in the export.
+    pub fn inline_flags(&self) -> u32 {
+        /// The payload is forced inline, and is freed after its first use.
+        const USUAL: u32 = 0x48;
+        match self.is_inline() {
+            true => self.record.flags,
+            false => USUAL | (self.record.flags & WIDE_SIZES),
+        }
     }
 
     pub fn has_second_copy(&self) -> bool {

@@ -8,6 +8,8 @@ mod reader;
 mod sound;
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod testing_edits;
 mod text;
 mod texture;
 
@@ -55,7 +57,7 @@ impl Converter for Packages {
             return Ok(Plan::default());
         };
         match asset.class {
-            Class::Texture | Class::VolumeTexture => texture::plan(&asset).map(Plan::editable),
+            Class::Texture | Class::VolumeTexture => texture::plan(&asset),
             Class::Sound => sound::plan(&asset),
             Class::StaticMesh => mesh::plan_static(&asset, &self.materials),
             Class::SkeletalMesh => mesh::plan_skeletal(&asset, &self.materials),
@@ -65,13 +67,21 @@ impl Converter for Packages {
     }
 
     fn take_back(&self, files: &dyn Files, file: Id, edits: &[Edit]) -> Result<TakenBack> {
-        let edited = Edit::only(edits)?.image()?;
+        let edit = Edit::only(edits)?;
         let header = read_header(files, file)?;
-        match Asset::find(files, file, &header)? {
-            Some(asset) if matches!(asset.class, Class::Texture | Class::VolumeTexture) => {
-                texture::take_back(&asset, &edited)
-            }
-            _ => fail!(Unsupported, "the package holds no cooked texture"),
+        let Some(asset) = Asset::find(files, file, &header)? else {
+            fail!(
+                Unsupported,
+                "the package holds no cooked asset that has a view"
+            );
+        };
+        match asset.class {
+            Class::Texture | Class::VolumeTexture => texture::take_back(&asset, edit.image()?),
+            Class::StringTable => text::take_back_string_table(&asset, &edit.bytes),
+            _ => fail!(
+                Unsupported,
+                "models and fonts cannot be converted back; remove the file"
+            ),
         }
     }
 }
@@ -97,5 +107,13 @@ impl Converter for Translations {
 
     fn plan(&self, files: &dyn Files, file: Id) -> Result<Plan> {
         text::plan_locres(files, file)
+    }
+
+    fn take_back(&self, files: &dyn Files, file: Id, edits: &[Edit]) -> Result<TakenBack> {
+        text::take_back_locres(files, file, &Edit::only(edits)?.bytes)
+    }
+
+    fn create(&self, files: &dyn Files, path: &str, edit: &Edit) -> Result<TakenBack> {
+        text::create_locres(files, path, &edit.bytes)
     }
 }

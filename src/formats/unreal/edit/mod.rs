@@ -17,5 +17,4 @@ mod tests;
 pub use editor::Editor;
 #[cfg(any(test, fuzzing))]
 pub use exercise::exercise;
-#[cfg_attr(not(test), expect(unused_imports))]
 pub use payloads::Piece;

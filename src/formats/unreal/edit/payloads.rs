@@ -14,7 +14,6 @@ use crate::formats::unreal::package::parts::{self, Part};
 const UNWRITABLE: u32 = bulk::COMPRESSED | bulk::HAS_SECOND_COPY | bulk::HAS_PADDING;
 
 /// A stretch of an export.
-#[cfg_attr(not(test), expect(dead_code))]
 pub enum Piece {
     Fields(Vec<u8>),
     /// A bulk record, or its index. The flags say whether the bytes follow it or go to a bulk file.
@@ -36,7 +35,6 @@ struct Assembly {
 
 impl Editor<'_> {
     /// Replaces `range` of an export, in which all `old_records` bulk records of the package stand.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn replace_bulk_data(
         &mut self,
         export: usize,
@@ -45,13 +43,15 @@ impl Editor<'_> {
         pieces: &[Piece],
     ) -> Result<()> {
         let map_length = self.package().bulk_map.len();
+        let first_record = self.package().bulk_map.first();
+        let owner = first_record.map_or(Reference::None, |record| record.owner);
         let mut assembly = Assembly::default();
         for piece in pieces {
             match piece {
                 Piece::Fields(bytes) => assembly.bytes.extend(bytes),
                 Piece::Payload { flags, bytes } => {
                     let mut record = assembly.store(*flags, bytes)?;
-                    record.owner = Reference::Export(export);
+                    record.owner = owner;
                     match map_length {
                         0 => assembly.put_record(&record, range.start, self.exports_end)?,
                         _ => assembly.put_index(record),

@@ -1,15 +1,14 @@
 //! The part of a texture's export that follows its properties, and the checks that prove a match.
 
-use super::mip_picture::{MipPicture, Storage};
+use std::ops::Range;
+
 use super::pixels::PixelFormat;
 use super::tiles::VirtualTexture;
 use crate::base::error::{Kind, Result, fail};
-use crate::base::limits;
 use crate::formats::FileRange;
 use crate::formats::unreal::assets::asset::{Asset, Class};
 use crate::formats::unreal::assets::bulk::Bulk;
 use crate::formats::unreal::assets::reader::Reader;
-use crate::media::Png;
 
 const SLICE_BITS: u32 = (1 << 29) - 1;
 const HAS_CPU_COPY: u32 = 1 << 29;
@@ -22,16 +21,32 @@ pub struct PlatformData {
     /// The mips, from the largest down. A virtual texture has none here.
     pub mips: Vec<Mip>,
     /// The bulk record of each mip.
-    records: Vec<Bulk>,
-    virtual_texture: Option<VirtualTexture>,
+    pub records: Vec<Bulk>,
+    pub virtual_texture: Option<VirtualTexture>,
     /// Whether the pixels are also stored in another format or place, which is not read.
     pub has_second_copy: bool,
+    pub has_cpu_copy: bool,
+    pub layout: Layout,
+    pub fields: Fields,
+}
+
+/// Where those fields are that change with the texture's size, counted from the export's start.
+pub struct Fields {
+    /// The number that says where the texture ends.
+    pub skip: usize,
+    /// The width, which the height follows.
+    pub sides: usize,
+    /// The mips, with the two counts before them.
+    pub mips: Range<usize>,
+    pub end: usize,
 }
 
 #[derive(Clone, Copy)]
 pub struct Mip {
     pub width: u32,
     pub height: u32,
+    /// The width and the height as the cooker wrote them, which may be rounded up.
+    pub stated_sides: [u32; 2],
     /// The faces of a cube, the layers of an array or the depth of a volume.
     pub slices: u32,
     /// The pixels, unless the cooker left them out or their file is not there.
@@ -39,7 +54,7 @@ pub struct Mip {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Layout {
+pub enum Layout {
     /// The layout up to engine 4.19.
     Ue4Early,
     Ue4,
@@ -78,55 +93,6 @@ impl PlatformData {
         Ok(texture)
     }
 
-    pub fn level_count(&self) -> usize {
-        let tiled = self.virtual_texture.as_ref();
-        tiled.map_or(self.mips.len(), VirtualTexture::mip_count)
-    }
-
-    /// A mip that is absent or too large gives an error of the kind `Unsupported`.
-    pub fn picture(&self, level: usize) -> Result<MipPicture> {
-        if let Some(texture) = &self.virtual_texture {
-            let tiles = texture.tiles(level)?;
-            return Ok(MipPicture {
-                format: tiles.format(),
-                width: tiles.width,
-                height: tiles.height,
-                storage: Storage::Tiles(tiles),
-            });
-        }
-        let Mip {
-            width,
-            height,
-            slices,
-            blocks,
-        } = self.mips[level];
-        let Some(blocks) = blocks else {
-            let record = &self.records[level];
-            if record.is_absent() {
-                fail!(
-                    Unsupported,
-                    "the cooker left out its mip of {width} by {height}"
-                );
-            }
-            fail!(
-                Unsupported,
-                "its .{} is in none of the archives",
-                record.extension()
-            );
-        };
-        limits::check_sides(width, height)?;
-        self.format.check_sides(width, height)?;
-        let stacked_height = height.saturating_mul(slices);
-        // Many slices together can pass the limit on a view, which the PNG's layout checks.
-        Png::new(width, stacked_height, 1)?;
-        Ok(MipPicture {
-            format: self.format,
-            width,
-            height: stacked_height,
-            storage: Storage::Slices { height, blocks },
-        })
-    }
-
     /// The format's FName stands before the anchor, and its distance tells the layout.
     fn read_from_anchor(reader: &mut Reader) -> Result<Self> {
         let anchor = reader.position();
@@ -151,7 +117,9 @@ impl PlatformData {
     }
 
     fn read_as(reader: &mut Reader, layout: Layout) -> Result<Self> {
+        let skip = reader.position() as usize;
         let end = read_end(reader, layout)?;
+        let sides = reader.position() as usize;
         let width = reader.u32()?;
         let height = reader.u32()?;
         let packed = reader.u32()?;
@@ -171,7 +139,14 @@ impl PlatformData {
             reader.skip(size)?;
         }
 
+        let mips_start = reader.position() as usize;
         let (mips, records) = heading.read_mips(reader)?;
+        let fields = Fields {
+            skip,
+            sides,
+            mips: mips_start..reader.position() as usize,
+            end: end as usize,
+        };
         let is_virtual = reader.position() < end && reader.bool()?;
         let virtual_texture = match (is_virtual, layout) {
             (false, _) => None,
@@ -194,7 +169,10 @@ impl PlatformData {
             mips,
             virtual_texture,
             has_second_copy: next_format != "None" || records.iter().any(Bulk::has_second_copy),
+            has_cpu_copy: packed & HAS_CPU_COPY != 0,
             records,
+            layout,
+            fields,
         })
     }
 }
@@ -240,8 +218,9 @@ impl Heading {
             reader.expect(1, "a mip's flag for being cooked")?;
         }
         let record = Bulk::read(reader)?;
-        let width = self.read_side(reader, self.width, level)?;
-        let height = self.read_side(reader, self.height, level)?;
+        let stated_sides = [reader.u32()?, reader.u32()?];
+        let width = self.true_side(stated_sides[0], self.width, level)?;
+        let height = self.true_side(stated_sides[1], self.height, level)?;
         let mut slices = self.slices;
         if self.layout != Layout::Ue4Early {
             let depth = reader.u32()?;
@@ -263,15 +242,15 @@ impl Heading {
         let mip = Mip {
             width,
             height,
+            stated_sides,
             slices,
             blocks,
         };
         Ok((mip, record))
     }
 
-    fn read_side(&self, reader: &mut Reader, full_side: u32, level: u32) -> Result<u32> {
+    fn true_side(&self, stored: u32, full_side: u32, level: u32) -> Result<u32> {
         let side = (full_side >> level).max(1);
-        let stored = reader.u32()?;
         // Up to engine 5.0, small mips state the size of their blocks.
         let rounded = side.checked_next_multiple_of(self.format.block_side);
         if full_side == 0 || (stored != side && Some(stored) != rounded) {

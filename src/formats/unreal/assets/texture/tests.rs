@@ -360,8 +360,6 @@ fn an_edit_below_the_first_row_of_blocks_lands_in_its_place() {
 fn a_picture_that_cannot_go_back_is_refused_by_cause() {
     let cook = |format| TextureSample::new(format, 8, 8, &[Ubulk, Inline]).cook(Form::Ue54);
     let cases = [
-        (cook("DXT1"), photo(8, 9), "keep its size of 8 by 8"),
-        (cook("DXT1").without("ubulk"), photo(4, 4), "is missing"),
         (cook("FloatRGBA"), photo(8, 8), "deeper"),
         (cook("G16R16"), photo(8, 8), "deeper"),
         (cook("A32B32G32R32F"), photo(8, 8), "deeper"),

@@ -5,10 +5,12 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Files, World};
+use crate::corpus;
+use crate::harness::{Files, World, has_programs};
 use crate::samples::cooked::Place::{Inline, Ubulk};
 use crate::samples::cooked::{Cooked, locres, string_table};
-use crate::samples::cooked_textures::{TextureSample, photograph};
+use crate::samples::cooked_sounds::{self, BinkSample, SoundSample, Storage, signal_to_noise};
+use crate::samples::cooked_textures::{TextureSample, peak_signal_to_noise, photograph};
 use crate::samples::packages::Form;
 use crate::samples::pictures::{decode_png, encode_png};
 use crate::samples::unreal::Pak;
@@ -21,7 +23,7 @@ fn editing(assets: &[(&str, Cooked)]) -> World {
     let w = World::new();
     let named = |(name, asset): &(&str, Cooked)| asset.named(&format!("{CONTENT}/{name}"));
     let members = Vec::from_iter(assets.iter().flat_map(named));
-    w.write("game.pak", Pak::new(11, "../../../", &members).build());
+    w.write("game.pak", Pak::new(11, "", &members).build());
     w.mount("game.pak m --changes changes --convert");
     w
 }
@@ -101,4 +103,108 @@ fn texts_are_edited_and_a_new_language_is_a_copy_of_another() {
     assert_eq!(json("L/de/Game.locres.json"), ships("Brigg", "Hoy"));
     assert_eq!(json("L/en/Game.locres.json"), ships("Brig", "Barge"));
     assert_eq!(json("Table.uasset.json"), json!({"Sea": {"wind": "Gale"}}));
+}
+
+/// The samples of a file as ffmpeg decodes them.
+fn decoded(w: &World, bytes: &[u8]) -> Vec<i16> {
+    w.write("sound", bytes);
+    w.run("ffmpeg -y -v error -i sound -f s16le pcm").ok();
+    let pcm = fs::read(w.path("pcm")).unwrap();
+    Vec::from_iter(pcm.as_chunks().0.iter().copied().map(i16::from_le_bytes))
+}
+
+#[test]
+fn sounds_that_ffmpeg_saves_over_their_views_play_in_ffmpeg() {
+    if !has_programs(&["ffmpeg"]) {
+        return;
+    }
+    let sound =
+        |format, stream, storage| SoundSample::new(format, stream, storage).cook(Form::Ue54);
+    let opus = cooked_sounds::opus(48_000, 500, &[b"packet"]);
+    let w = editing(&[
+        ("Vorbis", sound("OGG", b"OggS".into(), Storage::Chunks(9))),
+        ("Pcm", sound("PCM", b"RIFF".into(), Storage::Whole(Ubulk))),
+        (
+            "Bink",
+            sound(
+                "BINKA",
+                BinkSample::default().stream(),
+                Storage::Seekable(32),
+            ),
+        ),
+        ("Opus", sound("OPUS", opus, Storage::Seekable(42))),
+    ]);
+    // The last of each is the least signal to noise, in dB. Only 24 bits are rounded.
+    let edits = [
+        ("Vorbis.uasset.ogg", "libvorbis", f64::INFINITY),
+        ("Pcm.uasset.wav", "pcm_s24le", 70.0),
+        ("Bink.uasset.wav", "pcm_f32le", 28.0),
+        ("Opus.uasset.opus", "libopus", f64::INFINITY),
+    ];
+    let source = "-f lavfi -i 'aevalsrc=sin(2000*t*t)/3|random(0)/4:d=1.234'";
+    let outputs = edits.map(|(name, codec, _)| format!("-c:a {codec} m/{CONTENT}/{name}"));
+    w.run(&format!(
+        "ffmpeg -y -v error {source} {}",
+        outputs.join(" ")
+    ))
+    .ok();
+    w.run(PACK).warns("now stereo");
+    let shown = modded(&w);
+    for (name, _, least) in edits {
+        let saved = fs::read(w.path(format!("changes/{CONTENT}/{name}"))).unwrap();
+        let quality = signal_to_noise(&decoded(&w, &saved), &decoded(&w, &shown[name]));
+        assert!(quality >= least, "{name}: {quality} dB");
+    }
+}
+
+#[test]
+fn every_kind_of_edit_goes_into_a_real_game_with_containers() {
+    let Some(w) = corpus::world() else { return };
+    if !has_programs(&["ffmpeg"]) {
+        return;
+    }
+    let game = "corpus/iostore/ue58-game";
+    let content = "CUE4ParseFixtures/Content";
+    w.mount(&format!("{game} m --changes changes --convert"));
+    let picture = encode_png(128, &photograph(128, 4));
+    for name in ["T_BGRA8", "T_Streaming"] {
+        w.write(
+            &format!("m/{content}/Fixtures/Textures/{name}.uasset.png"),
+            &picture,
+        );
+    }
+    w.run(&format!(
+        "set -e; cd m/{content}/Localization/CUE4ParseFixtures
+        mkdir fr; cp de/*.json fr
+        cd ../../Fixtures; sed -i s/Frankfurt/Bremerhaven/ StringTables/ST_Fixed.uasset.json
+        cd Audio; cp SW_Streaming.uasset.wav SW_Inline.uasset.wav
+        ffmpeg -y -v error -i SW_Streaming.uasset.wav SW_Format_BinkAudio.uasset.wav \
+            SW_Format_Opus.uasset.opus -c:a libvorbis SW_Format_ProjectDefined.uasset.ogg"
+    ))
+    .ok();
+    w.run(&format!("pakfs pack changes --base {game} --to Mine_P.pak"))
+        .warns("no longer translate");
+
+    let point = w.mount(&format!("{game} Mine_P.pak modded --convert"));
+    let shown = |path: &str| fs::read(point.join(content).join(path)).unwrap();
+    let locres = |culture| {
+        shown(&format!(
+            "Localization/CUE4ParseFixtures/{culture}/CUE4ParseFixtures.locres"
+        ))
+    };
+    assert!(locres("fr") == locres("de"));
+    let mut saved = w.tree(&format!("changes/{content}/Fixtures"));
+    saved.retain(|path, _| path.contains(".uasset."));
+    assert_eq!(saved.len(), 7);
+    for (path, saved) in saved {
+        let shown = shown(&format!("Fixtures/{path}"));
+        let quality = match path.rsplit('.').next().unwrap() {
+            "png" => peak_signal_to_noise(&decode_png(&saved).2, &decode_png(&shown).2, 3),
+            "json" if shown == saved => continue,
+            _ => signal_to_noise(&decoded(&w, &saved), &decoded(&w, &shown)),
+        };
+        let is_lossy = path.contains("Bink") || path.contains("T_Streaming");
+        let least = if is_lossy { 28.0 } else { f64::INFINITY };
+        assert!(quality >= least, "{path}: {quality} dB");
+    }
 }

@@ -1,7 +1,7 @@
 //! Cooked Unreal sounds, and streams of the engine's own codecs to put in them.
 
 use super::Bytes;
-use super::cooked::{Cooked, Place, cook};
+use super::cooked::{Cooked, Cooker, Place, cook};
 use super::packages::Form;
 
 const SEEK_BLOCK: &[u8] = b"SEEK\0\x01\0\0\0\0\0\x02\0\0\0\x99\x99\x05\0";
@@ -21,22 +21,106 @@ pub fn whole(form: Form, format: &str, stream: &[u8], place: Place) -> Cooked {
 /// As UE5 stores them: the first chunk in the export, and the others padded in the `.ubulk`.
 pub fn in_chunks(form: Form, format: &str, stream: &[u8], chunk_size: usize) -> Cooked {
     cook(form, "SoundWave", |out| {
-        out.u32s(&[stream.chunks(chunk_size).len() as u32]);
-        out.name(format);
-        for (index, chunk) in stream.chunks(chunk_size).enumerate() {
-            let (flags, place) = match index {
-                0 => (5, Place::Inline),
-                _ => (3, Place::Ubulk),
-            };
-            let padded = [chunk, b"pad"].concat();
-            out.u32s(&[flags]);
-            out.bulk(place, &padded);
-            out.u32s(&[padded.len() as u32, chunk.len() as u32]);
-            if flags & 2 != 0 {
-                out.u32s(&[0]);
-            }
-        }
+        write_chunks(out, format, stream, chunk_size, 3, b"pad")
     })
+}
+
+fn write_chunks(
+    out: &mut Cooker,
+    format: &str,
+    stream: &[u8],
+    size: usize,
+    later_flags: u32,
+    padding: &[u8],
+) {
+    out.u32s(&[stream.chunks(size).len() as u32]);
+    out.name(format);
+    for (index, chunk) in stream.chunks(size).enumerate() {
+        let (flags, place) = match index {
+            0 => (5, Place::Inline),
+            _ => (later_flags, Place::Ubulk),
+        };
+        let padded = [chunk, padding].concat();
+        out.u32s(&[flags]);
+        out.bulk(place, &padded);
+        out.u32s(&[padded.len() as u32, chunk.len() as u32]);
+        if flags & 2 != 0 {
+            out.u32s(&[0]);
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Storage {
+    Whole(Place),
+    /// In chunks of so many bytes.
+    Chunks(usize),
+    /// The same, where each chunk after the first says at which sample it begins.
+    Seekable(usize),
+}
+
+/// A sound at 8,000 Hz in one format, with tagged properties.
+pub struct SoundSample {
+    pub format: &'static str,
+    pub stream: Vec<u8>,
+    pub storage: Storage,
+    pub channels: u32,
+    pub samples: u32,
+}
+
+impl SoundSample {
+    pub fn new(format: &'static str, stream: Vec<u8>, storage: Storage) -> Self {
+        Self {
+            format,
+            stream,
+            storage,
+            channels: 1,
+            samples: 600,
+        }
+    }
+
+    pub fn cook(&self, form: Form) -> Cooked {
+        let samples = self.samples as f32;
+        let properties = [
+            ("NumChannels", "IntProperty", self.channels),
+            ("SampleRate", "IntProperty", 8_000),
+            ("Duration", "FloatProperty", (samples / 8_000.0).to_bits()),
+            ("TotalSamples", "FloatProperty", samples.to_bits()),
+            (
+                "RawPCMDataSize",
+                "IntProperty",
+                2 * self.samples * self.channels,
+            ),
+        ];
+        cook(form, "SoundWave", |out| {
+            for (name, kind, value) in properties {
+                out.name(name);
+                out.name(kind);
+                out.put(Bytes::default().u32s(&[4, 0]).zeros(1).u32s(&[value]));
+            }
+            match self.storage {
+                Storage::Whole(place) => {
+                    out.u32s(&[1]);
+                    out.name(self.format);
+                    out.bulk(place, &self.stream);
+                    out.put(Bytes::default().raw([7; 16]));
+                }
+                Storage::Chunks(size) => write_chunks(out, self.format, &self.stream, size, 1, b""),
+                Storage::Seekable(size) => {
+                    write_chunks(out, self.format, &self.stream, size, 3, b"")
+                }
+            }
+        })
+    }
+}
+
+/// In dB.
+pub fn signal_to_noise(signal: &[i16], copy: &[i16]) -> f64 {
+    assert_eq!(signal.len(), copy.len());
+    let energy: f64 = signal.iter().map(|&it| f64::from(it).powi(2)).sum();
+    let errors = signal.iter().zip(copy).map(|(a, &b)| a.abs_diff(b));
+    let noise: f64 = errors.map(|it| f64::from(it).powi(2)).sum();
+    10.0 * (energy / noise).log10()
 }
 
 /// Mono, coded at 48,000 Hz, with 412 samples to skip.

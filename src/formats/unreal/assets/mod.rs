@@ -77,6 +77,7 @@ impl Converter for Packages {
         };
         match asset.class {
             Class::Texture | Class::VolumeTexture => texture::take_back(&asset, edit.image()?),
+            Class::Sound => sound::take_back(&asset, &edit.bytes),
             Class::StringTable => text::take_back_string_table(&asset, &edit.bytes),
             _ => fail!(
                 Unsupported,

@@ -17,9 +17,11 @@ use crate::media::sound::Wav;
 pub const MAGIC: &[u8] = b"ABEU";
 pub const HEADER_SIZE: u64 = 28;
 
-const FRAME_MARK: u16 = 0x9999;
+pub const VERSION: u8 = 1;
+
+pub const FRAME_MARK: u16 = 0x9999;
 /// Stands in place of a frame's length, and says that the true length follows.
-const SHORTENED_FRAME: u16 = 0xFFFF;
+pub const SHORTENED_FRAME: u16 = 0xFFFF;
 /// The bytes of the mark, the length, and two coefficients of 29 bits.
 const SMALLEST_FRAME: u64 = 12;
 
@@ -29,10 +31,11 @@ const BAND_EDGES: [usize; 24] = [
     4400, 5300, 6400, 7700, 9500, 12000, 15500,
 ];
 /// The first coefficients of a channel are floats, and the others are quantised.
-const FLOATS: usize = 2;
-const QUANTISER_BITS: usize = 7;
+pub const FLOATS: usize = 2;
+pub const QUANTISER_BITS: usize = 7;
+pub const HIGHEST_QUANTISER: u32 = 95;
 /// The natural logarithm of the ratio between one quantiser's step and the next.
-const STEP_GROWTH: f32 = 0.152_891_65;
+pub const STEP_GROWTH: f32 = 0.152_891_65;
 
 #[derive(Clone, Copy)]
 pub struct Header {
@@ -41,6 +44,13 @@ pub struct Header {
 }
 
 impl Header {
+    pub fn new(wav: Wav) -> Self {
+        Self {
+            wav,
+            seek_table_size: 0,
+        }
+    }
+
     pub fn parse(start: &[u8], stream_size: u64) -> Result<Self> {
         let mut fields = Cursor::new(start, "the sound").ahead(MAGIC.len() as u64)?;
         let version = fields.u8()?;
@@ -50,7 +60,7 @@ impl Header {
         let samples = fields.u32()?;
         fields.skip(8)?;
         let seek_table_size = u64::from(fields.u16()?) * 2;
-        if version != 1 {
+        if version != VERSION {
             fail!(Unsupported, "Bink Audio has the unknown version {version}");
         }
         check_channels(channels)?;
@@ -67,7 +77,7 @@ impl Header {
         Ok(header)
     }
 
-    fn coefficients(&self) -> usize {
+    pub fn coefficients(&self) -> usize {
         match self.wav.rate {
             44_100.. => 2048,
             22_050.. => 1024,
@@ -85,7 +95,7 @@ impl Header {
     }
 
     /// The first coefficient of each band after the first.
-    fn band_starts(&self) -> impl Iterator<Item = usize> {
+    pub fn band_starts(&self) -> impl Iterator<Item = usize> {
         let coefficients = self.coefficients();
         let highest_frequency = self.wav.rate.div_ceil(2) as usize;
         BAND_EDGES
@@ -206,7 +216,8 @@ impl Decoder {
         coefficients[0] = bits.float();
         coefficients[1] = bits.float();
         let steps: Vec<f32> = (0..self.band_count)
-            .map(|_| (STEP_GROWTH * bits.take(QUANTISER_BITS).min(95) as f32).exp())
+            .map(|_| bits.take(QUANTISER_BITS).min(HIGHEST_QUANTISER))
+            .map(|quantiser| (STEP_GROWTH * quantiser as f32).exp())
             .collect();
 
         let mut start = FLOATS;

@@ -4,8 +4,10 @@
 pub const FLOAT_BITS: usize = 5 + 23 + 1;
 /// The bits before the first channel of a frame.
 const UNUSED_BITS: usize = 2;
-/// The lengths that a run can have, in groups of eight coefficients.
-const RUN_LENGTHS: [usize; 16] = [2, 3, 4, 5, 6, 8, 9, 10, 11, 12, 13, 14, 15, 16, 32, 64];
+/// The coefficients of the shortest run.
+pub const GROUP: usize = 8;
+/// The lengths that a longer run can have, in groups.
+pub const RUN_LENGTHS: [usize; 16] = [2, 3, 4, 5, 6, 8, 9, 10, 11, 12, 13, 14, 15, 16, 32, 64];
 
 /// Coefficients whose magnitudes take `width` bits each. With a width of 0, they are zeros.
 pub struct Run {
@@ -36,12 +38,12 @@ impl<'a> Bits<'a> {
 
     /// Reads the start of a run, which is cut to the coefficients that are `left`.
     pub fn run(&mut self, left: usize) -> Run {
-        let eights = match self.take(1) {
+        let groups = match self.take(1) {
             0 => 1,
             _ => RUN_LENGTHS[self.take(4) as usize],
         };
         Run {
-            len: left.min(8 * eights),
+            len: left.min(GROUP * groups),
             width: self.take(4) as usize,
         }
     }
@@ -68,5 +70,58 @@ impl<'a> Bits<'a> {
         let exponent = self.take(5) as i32;
         let mantissa = self.take(23) as f32;
         mantissa * 2f32.powi(exponent - 23) * self.sign()
+    }
+}
+
+/// Writes what [`Bits`] reads.
+pub struct BitWriter {
+    frame: Vec<u8>,
+    /// The bits that do not yet fill a word.
+    pending: u64,
+    pending_count: usize,
+}
+
+impl BitWriter {
+    pub fn new() -> Self {
+        Self {
+            frame: Vec::new(),
+            pending: 0,
+            pending_count: UNUSED_BITS,
+        }
+    }
+
+    /// `value` must fit into `count` bits.
+    #[inline]
+    pub fn put(&mut self, value: u32, count: usize) {
+        self.pending |= u64::from(value) << self.pending_count;
+        self.pending_count += count;
+        if self.pending_count >= 32 {
+            self.frame.extend((self.pending as u32).to_le_bytes());
+            self.pending >>= 32;
+            self.pending_count -= 32;
+        }
+    }
+
+    /// Starts a run. `code` is an index into [`RUN_LENGTHS`], or `None` for one group.
+    pub fn run(&mut self, code: Option<usize>, width: usize) {
+        self.put(code.is_some().into(), 1);
+        if let Some(code) = code {
+            self.put(code as u32, 4);
+        }
+        self.put(width as u32, 4);
+    }
+
+    pub fn float(&mut self, value: f32) {
+        let magnitude = value.abs();
+        let exponent = u32::BITS - (magnitude as u32).leading_zeros();
+        self.put(exponent, 5);
+        self.put((magnitude * 2f32.powi(23 - exponent as i32)) as u32, 23);
+        self.put((value < 0.0).into(), 1);
+    }
+
+    /// Pads the frame to a whole word.
+    pub fn finish(mut self) -> Vec<u8> {
+        self.put(0, 31);
+        self.frame
     }
 }

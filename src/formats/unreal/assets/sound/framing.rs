@@ -3,6 +3,8 @@
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 
+pub const SEEK_MARK: &[u8; 5] = b"SEEK\0";
+
 pub fn check_channels(channels: u8) -> Result<()> {
     if !(1..=2).contains(&channels) {
         fail!(
@@ -15,9 +17,8 @@ pub fn check_channels(channels: u8) -> Result<()> {
 
 /// A streamed sound has a table for seeking at the start of each chunk, between its frames.
 pub fn skip_seek_blocks(stream: &mut Cursor) -> Result<()> {
-    const MARK: &[u8; 5] = b"SEEK\0";
-    while stream.clone().array().is_ok_and(|next| next == *MARK) {
-        stream.skip(MARK.len() as u64 + 6)?;
+    while stream.clone().array().is_ok_and(|next| next == *SEEK_MARK) {
+        stream.skip(SEEK_MARK.len() as u64 + 6)?;
         let count = stream.count()?;
         stream.records(count, 2)?;
     }

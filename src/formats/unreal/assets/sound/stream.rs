@@ -13,10 +13,10 @@ use crate::formats::{FileRange, Files};
 /// How the names of the engine's audio formats begin. Settings may be appended.
 const FORMAT_NAMES: [&str; 6] = ["OGG", "OPUS", "ADPCM", "PCM", "BINKA", "RADA"];
 /// Chunks are 256 KiB as a rule, so this is far more than the largest view needs.
-const MAX_CHUNKS: u32 = 16_384;
+pub const MAX_CHUNKS: u32 = 16_384;
 
-const IS_COOKED: u32 = 1;
-const HAS_SEEK_OFFSET: u32 = 2;
+pub const IS_COOKED: u32 = 1;
+pub const HAS_SEEK_OFFSET: u32 = 2;
 const IS_INLINED: u32 = 4;
 
 pub struct Encoded<'a> {
@@ -24,6 +24,28 @@ pub struct Encoded<'a> {
     pub format_name: &'a str,
     pub stream: Joined,
     pub to_download: ToDownload,
+    pub stored: Stored,
+}
+
+/// How a stream stands in its export.
+pub struct Stored {
+    pub form: Form,
+    /// From the count before the format's name to the end of the last of `chunks`.
+    pub range: Range<usize>,
+    /// There is at least one. In the whole form, it is the first format's stream.
+    pub chunks: Vec<Chunk>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Whole { formats: u32 },
+    Chunks,
+}
+
+impl Stored {
+    pub fn has_seek_blocks(&self) -> bool {
+        self.chunks.iter().any(|it| it.flags & HAS_SEEK_OFFSET != 0)
+    }
 }
 
 /// How much of a stream is in a bulk file on a server, which a listing should not download.
@@ -34,8 +56,9 @@ pub enum ToDownload {
     EvenItsStart,
 }
 
-struct Chunk {
-    record: Bulk,
+pub struct Chunk {
+    pub flags: u32,
+    pub record: Bulk,
     /// The bytes of the payload that belong to the stream. The rest is padding.
     used: u64,
 }
@@ -54,13 +77,14 @@ pub fn find<'a>(asset: &'a Asset<'a>) -> Result<Option<Encoded<'a>>> {
             && is_format.get(index as usize) == Some(&true)
             && suffix == 0
     };
-    let Some((format_name, chunks)) = Reader::new(asset).search(is_anchor, read_either_form)?
+    let Some((format_name, stored)) = Reader::new(asset).search(is_anchor, read_either_form)?
     else {
         return Ok(None);
     };
 
+    let chunks = &stored.chunks;
     let mut ranges = Vec::new();
-    for Chunk { record, used } in &chunks {
+    for Chunk { record, used, .. } in chunks {
         match record.locate(asset)? {
             Some(payload) => ranges.push(payload.part(0, *used)?),
             None if record.is_absent() => fail!(Unsupported, "the sound was cooked without audio"),
@@ -79,6 +103,7 @@ pub fn find<'a>(asset: &'a Asset<'a>) -> Result<Option<Encoded<'a>>> {
         format_name,
         stream: Joined::of_ranges(&ranges)?,
         to_download,
+        stored,
     }))
 }
 
@@ -88,29 +113,39 @@ fn is_on_server(asset: &Asset, range: &FileRange) -> bool {
     archive.is_some_and(Archive::is_remote)
 }
 
-fn read_either_form<'a>(reader: &mut Reader<'a>) -> Result<(&'a str, Vec<Chunk>)> {
+fn read_either_form<'a>(reader: &mut Reader<'a>) -> Result<(&'a str, Stored)> {
+    let start = reader.position() as usize;
     let count = reader.u32()?;
     let format_name = reader.name()?;
     let forms = [read_chunks, read_whole];
-    let chunks = reader.try_layouts(forms, |reader, read_form| read_form(reader, count))?;
-    Ok((format_name, chunks))
+    let stored = reader.try_layouts(forms, |reader, read_form| read_form(reader, start, count))?;
+    Ok((format_name, stored))
 }
 
 /// The usual form in UE4: the whole sound in each of `count` formats.
-fn read_whole(reader: &mut Reader, count: u32) -> Result<Vec<Chunk>> {
+fn read_whole(reader: &mut Reader, start: usize, count: u32) -> Result<Stored> {
     let record = Bulk::read(reader)?;
+    let range = start..reader.position() as usize;
     for _other_format in 1..count {
         reader.name()?;
         Bulk::read(reader)?;
     }
     let _guid = reader.take(16)?;
     check_at_end(reader)?;
-    let used = record.size();
-    Ok(vec![Chunk { record, used }])
+    let chunk = Chunk {
+        flags: IS_COOKED,
+        used: record.size(),
+        record,
+    };
+    Ok(Stored {
+        form: Form::Whole { formats: count },
+        range,
+        chunks: vec![chunk],
+    })
 }
 
 /// The usual form in UE5, which the engine can stream.
-fn read_chunks(reader: &mut Reader, count: u32) -> Result<Vec<Chunk>> {
+fn read_chunks(reader: &mut Reader, start: usize, count: u32) -> Result<Stored> {
     let mut chunks = Vec::new();
     for _ in 0..count {
         let flags = reader.u32()?;
@@ -123,10 +158,18 @@ fn read_chunks(reader: &mut Reader, count: u32) -> Result<Vec<Chunk>> {
         if flags & HAS_SEEK_OFFSET != 0 {
             let _first_sample = reader.u32()?;
         }
-        chunks.push(Chunk { record, used });
+        chunks.push(Chunk {
+            flags,
+            record,
+            used,
+        });
     }
     check_at_end(reader)?;
-    Ok(chunks)
+    Ok(Stored {
+        form: Form::Chunks,
+        range: start..reader.position() as usize,
+        chunks,
+    })
 }
 
 fn check_at_end(reader: &Reader) -> Result<()> {

@@ -192,8 +192,8 @@ fn a_string_table_is_rewritten_and_keeps_the_notes_of_its_keys() {
         );
         assert!(game == table(&[("snow", "Snow"), ("brig", "Бриг"), ("ark", "Ark")]));
 
-        assert_eq!(save(&mut game, &json!({"Ships": {"ark": ""}})), "");
-        assert_eq!(shown(&game), json!({"Ships": {"ark": ""}}));
+        assert_eq!(save(&mut game, &json!({"Ships": {"ark": "Ark"}})), "");
+        assert_eq!(shown(&game), json!({"Ships": {"ark": "Ark"}}));
         let (_, last_file) = game.0.last().unwrap();
         assert!(!last_file.windows(4).any(|it| it == b"Keep"));
         for other in [r#"{"Boats": {}}"#, r#"{"Ships": {}, "": {}}"#] {

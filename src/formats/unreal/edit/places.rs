@@ -16,6 +16,8 @@ const FLAGS_END: u64 = 1 << 20;
 const MATERIALS: [&str; 2] = ["Material", "MaterialInstanceConstant"];
 /// The last of those ends lies within so many bytes of the export's.
 const SHADERS_END_WITHIN: usize = 40;
+/// No payload has so many bytes.
+const SIZES_END: u64 = 1 << 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
@@ -161,7 +163,9 @@ impl Search {
             return Some((Some(Place { at, meaning }), end + payload));
         }
 
-        let has_sizes = size > 0 && (count == size || flags & bulk::COMPRESSED != 0);
+        // The end of a float and the tag after it can pass for a compressed payload of a vast size.
+        let has_sizes =
+            (1..SIZES_END).contains(&size) && (count == size || flags & bulk::COMPRESSED != 0);
         if flags & bulk::AT_END_OF_FILE == 0 || !has_sizes {
             return None;
         }

@@ -76,6 +76,9 @@ WORKS = {
     "json pack": Work("Change one number in it, and pack"),
     "lsx mount": Work("Mount 5,000 of Larian's LSF files", is_published=False),
     "lsx read": Work("Read 5,000 LSF files as LSX"),
+    "picture back": Work("Pack a PNG of 4,096² as DXT1, with mips"),
+    "bink encode": Work("Pack three minutes of stereo as Bink Audio"),
+    "bink decode": Work("Read the WAV of that sound", is_published=False),
     "http": Work("HTTP: read 200 MiB"),
     "dependencies": Work("HTTP: read an asset and its 200 dependencies"),
 }
@@ -144,6 +147,8 @@ TARGETS = [
     Target("png start DXT1", "pakfs", 0.05, baseline_work="png DXT1"),
     Target("png start BC7", "pakfs", 0.05, baseline_work="png BC7"),
     Target("png readers memory", "", 400),
+    Target("picture back", "ImageMagick", 1),
+    Target("bink encode", "pakfs", 5, baseline_work="bink decode"),
     # Release 0.2.0 embedded no textures.
     Target("meshes list", EARLIER, 2),
     Target("mesh readers memory", "", 256),

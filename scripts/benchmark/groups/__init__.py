@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ..run import Run
 from .checks import checked_deflated, checked_stored, stream
 from .containers import container_mod, old_form
+from .edits import picture_back, sound_back
 from .files import cold, deflated, extract, idle, iostore, pack, stored, zips
 from .large import large, large_decoded, large_zip
 from .larian import lsx
@@ -28,6 +29,7 @@ GROUPS: dict[str, Callable[[Run], None]] = {
         [many_meshes, large_meshes],
         [json_grep, json_mappings, json_table],
         [lsx],
+        [picture_back, sound_back],
         [http, dependencies],
     ]
     for group in topic

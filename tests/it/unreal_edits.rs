@@ -208,3 +208,75 @@ fn every_kind_of_edit_goes_into_a_real_game_with_containers() {
         assert!(quality >= least, "{path}: {quality} dB");
     }
 }
+
+/// Removes a property from each package, which moves all after it, and replaces its other view too.
+fn check_edits_beside_json(w: &World, game: &str, texture: &str, sound: &str) {
+    w.run("rm -rf changes").ok();
+    let json_of = |archives: &str, package: &str| -> Value {
+        let text = w
+            .run(&format!("pakfs cat --convert {archives} {package}.json"))
+            .ok();
+        serde_json::from_str(&text).unwrap()
+    };
+    let mut expected = Vec::new();
+    for (package, property) in [(texture, "ImportedSize"), (sound, "TotalSamples")] {
+        let mut json = json_of(game, package);
+        let export = json.as_object_mut().unwrap().values_mut().next().unwrap();
+        let properties = export["Properties"].as_object_mut().unwrap();
+        properties.remove(property).unwrap();
+        expected.push(export["Properties"].clone());
+        w.write(&format!("changes/{package}.json"), json.to_string());
+    }
+    let picture = photograph(256, 16);
+    w.write(&format!("changes/{texture}.png"), encode_png(256, &picture));
+    let source = "-f lavfi -i sine=d=0.5:r=16000";
+    w.run(&format!(
+        "ffmpeg -v error {source} -c:a libvorbis changes/{sound}.ogg"
+    ))
+    .ok();
+    w.run(&format!(
+        "pakfs pack changes --base {game} --to Mine_P.pak --force"
+    ))
+    .ok();
+
+    let modded = format!("{game} Mine_P.pak");
+    expected[1]["NumChannels"] = 1.into();
+    expected[1]["SampleRate"] = 16_000.into();
+    expected[1]["Duration"] = 0.5.into();
+    for (package, expected) in [texture, sound].into_iter().zip(expected) {
+        let json = json_of(&modded, package);
+        let export = json.as_object().unwrap().values().next().unwrap();
+        assert_eq!(export["Properties"], expected);
+    }
+    w.run(&format!(
+        "set -e; pakfs cat --convert {modded} {sound}.ogg | cmp - changes/{sound}.ogg
+        pakfs cat --convert {modded} {texture}.png >shown.png"
+    ))
+    .ok();
+    let (_, _, shown) = decode_png(&fs::read(w.path("shown.png")).unwrap());
+    assert!(peak_signal_to_noise(&shown, &picture, 3) >= 35.0);
+}
+
+#[test]
+fn a_texture_and_a_sound_go_back_together_with_their_json() {
+    let Some(w) = corpus::world() else { return };
+    if !has_programs(&["ffmpeg"]) {
+        return;
+    }
+    w.run(
+        "set -e; mkdir -p in/Game/Content
+        cp corpus/unreal-assets/{ue4.27/T_Worm_D,ue4-sound/alarm}.* in/Game/Content
+        pakfs pack -q in --format unreal --to game.pak",
+    )
+    .ok();
+    let [texture, sound] = ["T_Worm_D", "alarm"].map(|name| format!("{CONTENT}/{name}.uasset"));
+    check_edits_beside_json(&w, "game.pak", &texture, &sound);
+
+    w.run("rm Mine_P.pak").ok();
+    let mappings = "--mappings corpus/unreal-properties/mappings/ue5.8-v4-zstandard.usmap";
+    let names = ["Textures/T_Streaming", "Audio/SW_Format_ProjectDefined"];
+    let [texture, sound] =
+        names.map(|name| format!("CUE4ParseFixtures/Content/Fixtures/{name}.uasset"));
+    let game = format!("corpus/iostore/ue58-game {mappings}");
+    check_edits_beside_json(&w, &game, &texture, &sound);
+}

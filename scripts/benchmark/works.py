@@ -35,6 +35,8 @@ WORKS = {
     "extract": Work("Extract them"),
     "pack": Work("Pack them with zlib"),
     "packed size": Work("The size of that pak", "MiB", is_published=False),
+    "pack zip": Work("Pack them as a ZIP"),
+    "packed zip size": Work("The size of that ZIP", "MiB"),
     "idle": Work("Processor time of an idle mount in 10 s", is_published=False),
     "large": Work("One file of 1 GiB: read it, stored"),
     "large decoded": Work("Read it, compressed"),
@@ -118,6 +120,8 @@ TARGETS = [
     # These two are set against release 0.1.0.
     Target("pack", EARLIER, 0.5),
     Target("packed size", EARLIER, 1.05),
+    Target("pack zip", "zip", 0.5),
+    Target("packed zip size", "zip", 1.03),
     Target("idle", "", 0),
     Target("large", "squashfuse_ll", 0.6),
     Target("large decoded", "squashfuse_ll", 0.6),

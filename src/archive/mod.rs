@@ -43,6 +43,8 @@ pub struct Archive {
     /// The file that holds the table.
     pub source: Source,
     pub contents: Contents,
+    /// The folder of the tree that its paths start from, if that is not the top.
+    pub under: Option<String>,
     /// Whether damaged parts were left out.
     pub is_salvaged: bool,
     /// Decoded blocks.
@@ -65,6 +67,7 @@ impl Archive {
         let archive = Self {
             name,
             source,
+            under: None,
             is_salvaged: losses.is_some(),
             blocks: Cache::default(),
             slices: Cache::default(),

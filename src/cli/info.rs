@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use indicatif::HumanBytes;
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::reading::Archives;
 use super::{output, remedy, try_all};
@@ -13,6 +14,7 @@ use crate::archive::{Archive, Description};
 use crate::base::error::Kind;
 use crate::base::text::printable;
 use crate::formats::ReadOptions;
+use crate::formats::starbound::metadata::Metadata;
 use crate::formats::unreal::release::Release;
 use crate::volume::Volume;
 
@@ -44,6 +46,9 @@ struct Info<'a> {
     /// The releases of Unreal that may have made a container.
     #[serde(skip_serializing_if = "Option::is_none")]
     engine: Option<String>,
+    /// What a Starbound mod says of itself.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    metadata: Option<&'a Map<String, Value>>,
     #[serde(skip)]
     description: &'a Description,
     #[serde(skip)]
@@ -109,6 +114,7 @@ impl<'a> Info<'a> {
             codecs: codecs.collect(),
             encrypted: is_locked || description.index_encrypted || has_encrypted_data,
             engine: None,
+            metadata: Metadata::of(archive).map(|metadata| &metadata.0),
             description,
             has_encrypted_data,
         }

@@ -48,7 +48,7 @@ pub struct Args {
     /// The kind of archive
     #[arg(long, value_parser = format_names())]
     format: Option<String>,
-    /// How to compress the members [default: none for Unreal, lz4 for Larian]
+    /// How to compress the members [default: none for Unreal, lz4 for Larian, zlib for ZIP]
     #[arg(long, value_name = "CODEC", value_parser = codec_names())]
     compress: Option<Compression>,
     /// The version of the pak: up to 11 for Unreal, where 8 is 8b; 13 for Divinity 2; 18 for
@@ -174,7 +174,8 @@ fn with_remedy(error: Error) -> anyhow::Error {
             print(report);
             return error.into();
         }
-        Error::NoWriter { .. } => "; --format chooses one that it writes",
+        Error::NoWriter { .. } => "; --whole with --format copies it into another",
+        Error::UnfitFormat { .. } => "; without --format, the archive follows the base",
         Error::Exists(_) => "; --force replaces it",
         Error::ReplacesBase(_) => ", or add --whole",
         Error::CannotDelete { .. } => {

@@ -6,7 +6,7 @@ mod common;
 pub mod larian;
 mod popcap;
 pub mod quake;
-mod starbound;
+pub mod starbound;
 pub mod unreal;
 pub mod zip;
 

@@ -9,6 +9,7 @@ use super::stamps::Stamps;
 use super::table::{self, Mount};
 use crate::base::{places, text};
 use crate::changes::record::Game;
+use crate::formats;
 use crate::fuse;
 use crate::source::Location;
 use crate::volume::{self, Argument, Sources, Volume};
@@ -124,6 +125,9 @@ impl Request {
                 log::warn!("there is nothing to check: these archives store no hashes");
             }
         }
+        if self.changes.is_some() {
+            warn_unless_writable(&volume);
+        }
         volume.prepare_views();
         Ok(volume)
     }
@@ -164,6 +168,21 @@ impl Request {
             }
         }
         Ok(best)
+    }
+}
+
+/// Tells users before they put work into changes that no mod can be made of.
+fn warn_unless_writable(volume: &Volume) {
+    let is_written = |archive| formats::writers().any(|writer| writer.writes(archive));
+    if let Some(first) = volume.archives.first()
+        && !volume.archives.iter().any(is_written)
+    {
+        log::warn!(
+            "{}: there is no writer for the format {}, so your changes are saved, but cannot be \
+             packed for this game",
+            first.name,
+            first.contents.description.format
+        );
     }
 }
 

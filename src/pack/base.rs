@@ -89,6 +89,22 @@ impl Base {
         hidden.map(|rivals| join(&tree.path(rivals.folder), &rivals.name))
     }
 
+    /// Refuses a format that the game cannot load. All of a base may still be copied into another
+    /// format, as long as that is not for its own game.
+    pub fn check_game_loads(&self, request: &Request) -> Result<()> {
+        let archives = &self.volume.archives;
+        let destination = request.location().absolute();
+        let is_replaced = |archive: &Archive| archive.source.location.absolute() == destination;
+        let is_for_game = !request.is_whole
+            || request.writes_into_base_folder()
+            || archives.iter().any(is_replaced);
+        if is_for_game && !archives.iter().any(|archive| self.writer.writes(archive)) {
+            let format = self.writer.capabilities().name;
+            return Err(Error::UnfitFormat { format });
+        }
+        Ok(())
+    }
+
     /// Refuses to write over an archive if the game would then lack most of its files. An earlier
     /// patch holds little but what the base or the new patch has too.
     pub fn check_can_lose_overwritten(&self, packed_paths: &[String]) -> Result<()> {

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::error::{Error, Result};
 use super::request::Request;
 use crate::base::error::Kind;
-use crate::formats::packing::{Content, Job};
+use crate::base::text::strip_suffix;
+use crate::formats::packing::{Content, Job, Writer};
 use crate::formats::{self, ReadOptions};
 use crate::source::Source;
 use crate::volume::Volume;
@@ -23,6 +24,25 @@ pub fn with_companions(destination: &Path, extensions: &[&str]) -> Vec<PathBuf> 
 pub fn all_files_of(archive: &Path) -> Vec<PathBuf> {
     let extensions = formats::writers().flat_map(|writer| writer.capabilities().companions);
     with_companions(archive, &Vec::from_iter(extensions.copied()))
+}
+
+/// Refuses a name whose ending is that of another kind of archive.
+pub fn check_name(request: &Request, writer: &dyn Writer) -> Result<()> {
+    let name = request.destination.to_string_lossy();
+    let fits = |writer: &dyn Writer| {
+        let mut extensions = writer.extensions().iter();
+        extensions.any(|it| strip_suffix(&name, it).is_some())
+    };
+    let is_an_archives =
+        formats::has_archive_extension(&request.destination) || formats::writers().any(fits);
+    if is_an_archives && !fits(writer) {
+        return Err(Error::UnfitName {
+            path: request.destination.clone(),
+            format: writer.capabilities().name,
+            extension: writer.extensions()[0],
+        });
+    }
+    Ok(())
 }
 
 /// Fails unless nothing is at `path`, or what is there may be replaced.

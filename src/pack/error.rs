@@ -24,6 +24,17 @@ pub enum Error {
         archive: String,
         format: &'static str,
     },
+    #[error("the base has no {format} archive, so its game cannot load one")]
+    UnfitFormat { format: &'static str },
+    #[error(
+        "{}: the name is that of another format than {format}; end it in {extension}",
+        .path.display()
+    )]
+    UnfitName {
+        path: PathBuf,
+        format: &'static str,
+        extension: &'static str,
+    },
 
     #[error("{}: not a regular file; name the archive to write", .0.display())]
     NotAFile(PathBuf),

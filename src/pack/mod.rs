@@ -45,6 +45,7 @@ pub use request::{Progress, Request};
 pub fn pack(request: &Request, progress: &dyn Progress) -> Result<Report> {
     if let Some(writer) = request.writer {
         request.check_settings(writer)?;
+        destination::check_name(request, writer)?;
     }
     destination::check_is_free(request, &request.destination)?;
     match request.writer {
@@ -68,6 +69,8 @@ fn pack_changes(request: &Request, progress: &dyn Progress) -> Result<Report> {
     let mut report = Report::default();
     let base = Base::open(request, &mut report)?;
     request.check_settings(base.writer)?;
+    base.check_game_loads(request)?;
+    destination::check_name(request, base.writer)?;
 
     // A game may have files with the names of clutter.
     let is_clutter =

@@ -85,8 +85,6 @@ pub enum Warning {
         "{path}: the game will still find it in {archive}; move the old archives out of the game"
     )]
     DeletionWithoutEffect { path: String, archive: String },
-    #[error("the base has no {format} archive, so its game may not load one")]
-    OtherFormat { format: &'static str },
     #[error("{games} is not known to load an extra archive")]
     LoadsNoPatches { games: &'static str },
     /// What the writer says of the archive.

@@ -92,13 +92,7 @@ fn warn_about_archive(writer: &dyn Writer, job: &Job, report: &mut Report) {
     let own_warnings = writer.warnings(job).into_iter();
     report.warnings.extend(own_warnings.map(Warning::Writer));
 
-    let Some(base) = job.base.filter(|_| !job.is_whole) else {
-        return;
-    };
-    if !base.archives().iter().any(|archive| writer.writes(archive)) {
-        let format = capabilities.name;
-        report.warn(Warning::OtherFormat { format });
-    } else if !capabilities.loads_patches {
+    if job.base.is_some() && !job.is_whole && !capabilities.loads_patches {
         let games = capabilities.games;
         report.warn(Warning::LoadsNoPatches { games });
     }

@@ -19,8 +19,6 @@ struct Opened {
     format: usize,
     archive: Archive,
     paths: Paths,
-    /// The folder of the tree that its paths start from, if that is not the top.
-    under: Option<String>,
     priority: u64,
 }
 
@@ -34,7 +32,7 @@ impl Volume {
         if options.no_merge {
             let mut stems = Numbering::default();
             for opened in &mut opened {
-                opened.under = Some(stems.claim(&opened.input.location.stem()));
+                opened.archive.under = Some(stems.claim(&opened.input.location.stem()));
             }
         } else {
             opened = in_load_order(opened);
@@ -137,7 +135,6 @@ fn read_table(file: Candidate, options: &Options) -> Result<Option<Opened>> {
         format,
         archive,
         paths,
-        under: None,
         priority: 0,
     }))
 }
@@ -159,7 +156,7 @@ fn in_load_order(opened: Vec<Opened>) -> Vec<Opened> {
         for slot in slots {
             if let Some(mut opened) = unplaced[slot.archive].take() {
                 opened.priority = lowest_priority + slot.priority;
-                opened.under = slot.under;
+                opened.archive.under = slot.under;
                 sorted.push(opened);
             }
         }
@@ -168,7 +165,7 @@ fn in_load_order(opened: Vec<Opened>) -> Vec<Opened> {
 }
 
 fn build_layer(opened: Opened, options: &Options) -> Result<Option<(Archive, Layer)>> {
-    let layer = Layer::new(opened.paths, opened.under.as_deref());
+    let layer = Layer::new(opened.paths, opened.archive.under.as_deref());
     let Some(mut layer) = opened.input.skip_or_fail(layer, options)? else {
         return Ok(None);
     };

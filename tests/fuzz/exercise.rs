@@ -295,6 +295,10 @@ pub fn lsx(bytes: &[u8]) -> bool {
     text::decode(bytes).is_ok_and(|text| enabled_modules(&text).is_ok() | own_module(&text).is_ok())
 }
 
+pub fn starbound_metadata(bytes: &[u8]) -> bool {
+    formats::starbound::metadata::Metadata::from_file(bytes).is_ok()
+}
+
 pub fn mod_manifest(bytes: &[u8]) -> bool {
     text::decode(bytes).is_ok_and(|text| formats::zip::mod_list::mod_id(&text).is_ok())
 }

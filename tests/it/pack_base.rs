@@ -1,8 +1,9 @@
 //! `pakfs pack --base`
 
 use crate::harness::server::Server;
-use crate::harness::{World, files, has_programs};
+use crate::harness::{World, files};
 use crate::samples::assets::{cff, tf};
+use crate::samples::other_paks::popcap;
 use crate::samples::pictures::encode_png;
 use crate::samples::unreal::{KEY, Pak};
 use crate::samples::{enpak2, quake};
@@ -283,18 +284,19 @@ fn a_patch_is_not_written_over_one_of_the_games_own_archives() {
 }
 
 #[test]
-fn a_base_that_cannot_be_written_needs_another_format() {
-    if !has_programs(&["zip"]) {
-        return;
-    }
+fn a_base_that_cannot_be_written_is_only_copied_into_another_format() {
     let w = World::new();
-    w.write("a/kept", "1");
-    w.write("mod/a/new", "2");
+    w.write("base.pak", popcap(&[("a/kept", "1")]));
+    w.run("pakfs mount base.pak m --changes mod")
+        .warns("there is no writer for the format popcap");
+    w.write("m/a/new", "2");
     let pack = "pakfs pack mod --base base.pak --to new.pak --force";
-    w.run(&format!("zip -qr base.pak a && {pack}"))
-        .fails("reads the format zip, but does not write it");
+    w.run(pack)
+        .fails("reads the format popcap, but does not write it");
     w.run(&format!("{pack} --format quake"))
-        .warns("the base has no quake archive");
+        .fails("the base has no quake archive");
+    w.run("pakfs pack mod --base base.pak --whole --format zip --to base.pak --force")
+        .fails("the base has no zip archive");
     assert_silent(&w, &format!("{pack} --format quake --whole"));
     assert_eq!(
         w.mounted("new.pak"),

@@ -15,11 +15,12 @@ from .remote import dependencies, http
 from .saving import changes, saving
 from .tables import conflicts, many, many_chunks
 from .textures import browsing, many_textures, png
+from .zip_packing import pack_zip
 
 GROUPS: dict[str, Callable[[Run], None]] = {
     group.__name__: group
     for topic in [
-        [stored, deflated, cold, iostore, zips, extract, pack, idle],
+        [stored, deflated, cold, iostore, zips, extract, pack, pack_zip, idle],
         [checked_stored, checked_deflated, stream],
         [changes, saving],
         [large, large_decoded, large_zip],

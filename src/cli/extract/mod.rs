@@ -3,6 +3,7 @@
 mod batches;
 mod destination;
 mod legacy;
+mod metadata;
 
 use std::ffi::OsStr;
 use std::io::Write;
@@ -25,6 +26,7 @@ use crate::formats::unreal::linker::Linker;
 use crate::volume::{Item, Volume};
 use batches::{Batch, SizedFile};
 use destination::Destination;
+use metadata::MetadataFile;
 
 /// Copy files out of archives into a folder
 #[derive(clap::Args)]
@@ -72,6 +74,9 @@ impl Args {
         for batch in &batches {
             destination.check(batch, self.legacy)?;
         }
+        let is_everything = self.include.is_empty() && self.asset.is_empty();
+        let metadata = MetadataFile::of(&volume, &self.to).filter(|_| is_everything);
+        metadata.iter().try_for_each(|it| it.check(self.force))?;
 
         let bytes = output::total(batches.iter().map(|batch| batch.bytes));
         let extraction = Extraction {
@@ -84,6 +89,7 @@ impl Args {
         let unreadable = threads::try_map(&batches, volume.parallelism(), extract)?;
         let unreadable: usize = unreadable.into_iter().sum();
         extraction.old_form.iter().try_for_each(legacy::advise)?;
+        metadata.iter().try_for_each(MetadataFile::write)?;
         if unreadable > 0 {
             let files = counted(unreadable, "file");
             bail!("{files} could not be read; all the others were extracted");

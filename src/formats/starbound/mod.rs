@@ -1,20 +1,18 @@
 //! Starbound's assets and mods. Nothing in them is compressed.
 
 mod index;
+pub mod metadata;
 mod order;
+mod table;
+mod write;
 
 use std::path::Path;
 
+use super::packing::Writer;
 use super::{Format, ReadOptions, Slot};
-use crate::archive::{Archive, Description, Member, Table};
-use crate::base::cursor::Cursor;
+use crate::archive::{Archive, Table};
 use crate::base::error::Result;
-use crate::base::limits;
 use crate::source::Source;
-
-const SIGNATURE: &[u8] = b"SBAsset6";
-/// The shortest entry is an empty path, an offset and a size.
-const SHORTEST_ENTRY: u64 = 17;
 
 pub struct Starbound;
 
@@ -24,16 +22,11 @@ impl Format for Starbound {
     }
 
     fn recognises(&self, _source: &Source, head: &[u8]) -> Result<bool> {
-        Ok(head.starts_with(SIGNATURE))
+        Ok(head.starts_with(index::HEADER_SIGNATURE))
     }
 
     fn read(&self, source: &Source, options: &ReadOptions) -> Result<Table> {
-        let bytes = index::read(source)?;
-        let mut index = Cursor::new(&bytes, "the Starbound index");
-        let mut table = Table::new(Description::new("starbound", None), source, options.salvage);
-        table.contents.layout = Box::new(index::metadata(&mut index)?);
-        let outcome = read_members(&mut index, &mut table);
-        table.finish(outcome)
+        table::read(source, options)
     }
 
     /// Players switch a mod off by putting `_` in front of its name.
@@ -44,21 +37,10 @@ impl Format for Starbound {
     fn load_order(&self, folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
         order::load_order(folder, archives)
     }
-}
 
-fn read_members(index: &mut Cursor, table: &mut Table) -> Result<()> {
-    let count = index::count(index)?;
-    // An index that is cut short still gives its first members.
-    let most = count.min(index.remaining() / SHORTEST_ENTRY);
-    limits::check_entries(most)?;
-    table.reserve(most);
-    for _ in 0..count {
-        let path = index::string(index)?;
-        let offset = index::number(index)?;
-        let size = index::number(index)?;
-        table.add_file(Table::TOP, &path, Ok(Member::stored(offset, size)))?;
+    fn writers(&self) -> &'static [&'static dyn Writer] {
+        &[&write::PakWriter]
     }
-    Ok(())
 }
 
 #[cfg(test)]
@@ -83,11 +65,12 @@ mod tests {
 
     #[test]
     fn the_metadata_is_understood_and_is_no_file() {
-        let bytes = index::read(&Source::memory("a.pak", &sample())).unwrap();
-        let metadata = index::metadata(&mut Cursor::new(&bytes, "")).unwrap();
-        assert_eq!(metadata.name.unwrap(), "mod");
-        assert_eq!(metadata.priority, -9_999_999_999.0);
-        assert_eq!(metadata.loads_after, ["a", "b", "base"]);
+        let source = Source::memory("a.pak", &sample());
+        let (archive, _) = testing::open(&source, &ReadOptions::default()).unwrap();
+        let metadata = metadata::Metadata::of(&archive).unwrap();
+        assert_eq!(metadata.name(), Some("mod"));
+        assert_eq!(metadata.priority(), -9_999_999_999.0);
+        assert_eq!(Vec::from_iter(metadata.loads_after()), ["a", "b", "base"]);
         let expected = [("a/b.config", "one"), ("c.patch", "two")];
         assert_eq!(files(&sample()).unwrap(), testing::expected(&expected));
     }

@@ -3,12 +3,9 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::index::Metadata;
-use crate::archive::{Archive, Layout};
+use super::metadata::Metadata;
+use crate::archive::Archive;
 use crate::formats::common::order::{Slot, enclosing, path_in, warn_of_skipped};
-
-/// Members are stored as they are, so the layout only keeps the metadata until it is needed here.
-impl Layout for Metadata {}
 
 struct Mod<'a> {
     /// An index into the archives that were asked about.
@@ -25,7 +22,7 @@ pub fn load_order(folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
         let path = path_in(folder, archive).join("/");
         if is_too_deep(folder, archive) {
             too_deep.push(path);
-        } else if let Some(metadata) = archive.contents.layout_as() {
+        } else if let Some(metadata) = Metadata::of(archive) {
             mods.push(Mod {
                 archive: at,
                 metadata,
@@ -39,12 +36,12 @@ pub fn load_order(folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
     warn_of_skipped(folder, &replaced, "that another of the same name replaces");
 
     // A mod without a name sorts by its path, which in the game starts with `../`.
-    let name_or_path = |one: &Mod| match &one.metadata.name {
-        Some(name) => name.clone(),
+    let name_or_path = |one: &Mod| match one.metadata.name() {
+        Some(name) => name.to_owned(),
         None => format!("../{}", one.path),
     };
     mods.sort_by_cached_key(name_or_path);
-    mods.sort_by(|a, b| a.metadata.priority.total_cmp(&b.metadata.priority));
+    mods.sort_by(|a, b| a.metadata.priority().total_cmp(&b.metadata.priority()));
     Slot::in_order(after_dependencies(&mods))
 }
 
@@ -59,16 +56,16 @@ fn is_too_deep(folder: &Path, archive: &Archive) -> bool {
 /// path. Gives the paths of the others.
 fn remove_namesakes(mods: &mut Vec<Mod>) -> Vec<String> {
     mods.sort_by(|a, b| {
-        let by_priority = a.metadata.priority.total_cmp(&b.metadata.priority);
+        let by_priority = a.metadata.priority().total_cmp(&b.metadata.priority());
         by_priority.then_with(|| a.path.cmp(&b.path))
     });
     let mut kept = HashMap::new();
     for one in mods.iter() {
         let metadata = one.metadata;
-        kept.insert(&metadata.name, one.archive);
+        kept.insert(metadata.name(), one.archive);
     }
     let is_replaced = |one: &mut Mod| {
-        one.metadata.name.is_some() && kept.get(&one.metadata.name) != Some(&one.archive)
+        one.metadata.name().is_some() && kept.get(&one.metadata.name()) != Some(&one.archive)
     };
     mods.extract_if(.., is_replaced)
         .map(|one| one.path)
@@ -80,7 +77,7 @@ fn remove_namesakes(mods: &mut Vec<Mod>) -> Vec<String> {
 fn after_dependencies(mods: &[Mod]) -> Vec<usize> {
     let mut by_name = HashMap::new();
     for (at, one) in mods.iter().enumerate() {
-        if let Some(name) = &one.metadata.name {
+        if let Some(name) = one.metadata.name() {
             by_name.insert(name, at);
         }
     }
@@ -92,7 +89,7 @@ fn after_dependencies(mods: &[Mod]) -> Vec<usize> {
         let mut meet = |at: usize, waiting: &mut Vec<_>| {
             if !is_met[at] {
                 is_met[at] = true;
-                waiting.push((at, mods[at].metadata.loads_after.iter()));
+                waiting.push((at, mods[at].metadata.loads_after()));
             }
         };
         meet(first, &mut waiting);

@@ -14,7 +14,7 @@ pub const LOCAL_HEADER_BYTES: u64 = 30;
 
 const IS_ENCRYPTED: u16 = 1;
 const SIZES_FOLLOW: u16 = 8;
-const IS_UTF8: u16 = 0x800;
+pub const IS_UTF8: u16 = 0x800;
 
 const ZIP64_TAG: u16 = 1;
 const UNICODE_PATH_TAG: u16 = 0x7075;
@@ -94,6 +94,11 @@ impl Entry {
     /// The length of the name and the other fields that follow the fixed part.
     pub fn rest_len(&self) -> u64 {
         u64::from(self.name_len) + u64::from(self.extra_len) + u64::from(self.comment_len)
+    }
+
+    /// The name as it is stored, out of the fields that follow the fixed part.
+    pub fn stored_name<'a>(&self, rest: &'a [u8]) -> &'a [u8] {
+        rest.get(..self.name_len.into()).unwrap_or(rest)
     }
 
     /// Reads the fields that follow the fixed part: completes the entry, and gives its name.

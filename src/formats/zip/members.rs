@@ -14,6 +14,8 @@ use crate::source::Source;
 pub struct Members {
     pub table: Table,
     pub encoding: Option<CodePage>,
+    /// The bytes of each member's name, if they are wanted.
+    pub stored_names: Option<Vec<Vec<u8>>>,
     /// The method of each of the table's codecs.
     methods: Vec<u16>,
 }
@@ -23,6 +25,7 @@ impl Members {
         Self {
             table: Table::new(Description::new("zip", None), source, options.salvage),
             encoding: options.encoding,
+            stored_names: None,
             methods: vec![0],
         }
     }
@@ -31,13 +34,16 @@ impl Members {
         self.table.contents.members.len() as u64
     }
 
-    pub fn add(&mut self, name: &str, entry: &Entry) -> Result<()> {
+    pub fn add(&mut self, name: &str, stored_name: &[u8], entry: &Entry) -> Result<()> {
         if name.ends_with(names::is_separator) {
             self.table.add_folder(Table::TOP, name)?;
             return Ok(());
         }
         let member = self.member(entry);
-        self.table.add_file(Table::TOP, name, member)?;
+        let is_added = self.table.add_file(Table::TOP, name, member)?;
+        if is_added && let Some(stored_names) = &mut self.stored_names {
+            stored_names.push(stored_name.to_vec());
+        }
         Ok(())
     }
 

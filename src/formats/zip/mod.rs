@@ -7,17 +7,18 @@ mod members;
 pub mod mod_list;
 mod order;
 mod salvage;
+mod table;
+mod write;
 
-use std::io::Read;
 use std::path::Path;
 
+use super::packing::Writer;
 use super::{Format, ReadOptions, Slot};
 use crate::archive::{Archive, Table};
-use crate::base::error::{Error, Kind, Result, error, fail};
-use crate::base::limits;
+use crate::base::error::Result;
 use crate::source::Source;
-use end::{Directory, End};
-use entry::{Entry, LOCAL_SIGNATURE, TABLE_ENTRY_BYTES};
+use end::End;
+use entry::LOCAL_SIGNATURE;
 use members::Members;
 
 /// An archive starts with this if it was written to be split over several files.
@@ -42,12 +43,7 @@ impl Format for Zip {
 
     fn read(&self, source: &Source, options: &ReadOptions) -> Result<Table> {
         let mut members = Members::new(source, options);
-        let outcome = match read_table(source, &mut members) {
-            Err(fault) if fault.kind == Kind::Damaged && members.count() == 0 => {
-                Err(read_without_table(source, options, &mut members, fault))
-            }
-            outcome => outcome,
-        };
+        let outcome = table::read(source, options, &mut members);
         members.table.paths.last_keeps_name = order::is_id_tech(&source.location.file_name());
         members.finish(outcome)
     }
@@ -58,6 +54,10 @@ impl Format for Zip {
 
     fn load_order(&self, folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
         order::load_order(folder, archives)
+    }
+
+    fn writers(&self) -> &'static [&'static dyn Writer] {
+        &[&write::ZipWriter]
     }
 }
 
@@ -70,78 +70,9 @@ fn starts_like_unreal(head: &[u8]) -> bool {
     }
 }
 
-fn find_table(source: &Source) -> Result<Directory> {
-    if let Some(end) = End::find(source)?
-        && let Some(directory) = end.directory(source)?
-    {
-        return Ok(directory);
-    }
-    fail!(
-        Damaged,
-        "this ZIP archive has no table at its end: it is cut short or damaged"
-    )
-}
-
-fn read_table(source: &Source, members: &mut Members) -> Result<()> {
-    let directory = find_table(source)?;
-    limits::check_table(directory.len)?;
-    let most_entries = directory.len / TABLE_ENTRY_BYTES as u64;
-    let expected = directory.least_entries.min(most_entries);
-    limits::check_entries(expected)?;
-    members.table.reserve(expected);
-
-    let mut reader = source.reader(directory.offset..directory.offset + directory.len);
-    let mut fixed = [0; TABLE_ENTRY_BYTES];
-    let mut rest = Vec::new();
-    let mut left = directory.len;
-    let mut count = 0;
-    while left > 0 {
-        left = left_after(left, fixed.len() as u64)?;
-        reader.read_exact(&mut fixed)?;
-        let mut entry = Entry::in_table(&fixed)?;
-        left = left_after(left, entry.rest_len())?;
-        rest.resize(entry.rest_len() as usize, 0);
-        reader.read_exact(&mut rest)?;
-        let name = entry.read_rest(&rest, members.encoding)?;
-        entry.offset = entry.offset.saturating_add(directory.prefix);
-        members.add(&name, &entry)?;
-        count += 1;
-    }
-    if count < directory.least_entries {
-        fail!(
-            Damaged,
-            "the ZIP table is damaged: it ends after {count} of its {} entries",
-            directory.least_entries
-        );
-    }
-    Ok(())
-}
-
-/// What is left of the table after `len` more of its bytes.
-fn left_after(left: u64, len: u64) -> Result<u64> {
-    left.checked_sub(len)
-        .ok_or_else(|| error!(Damaged, "the ZIP table is damaged: it ends inside an entry"))
-}
-
-/// Adds the members that their own headers lead to. Gives the error to report, which is the
-/// table's `fault` unless the search met a more exact one.
-fn read_without_table(
-    source: &Source,
-    options: &ReadOptions,
-    members: &mut Members,
-    fault: Error,
-) -> Error {
-    // One sound member is enough to tell the user that salvaging would help.
-    let most = if options.salvage { u64::MAX } else { 1 };
-    match salvage::walk(source, members, most) {
-        Err(error) if options.salvage || !error.is_permanent() => error,
-        _ => fault,
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use super::Kind;
+    use crate::base::error::Kind;
     use crate::formats::testing::{self, assert_refused, files, salvaged};
     use crate::samples::zip::{DEFLATE, Entry, STORED, ZSTD, Zip, zip};
     use crate::samples::{Bytes, noise};

@@ -13,6 +13,7 @@ use crate::base::{names, text};
 use crate::source::find_in_any_case;
 
 pub const MOD_ORDER: &str = "mod_order.txt";
+pub const MANIFEST: &str = "mod.manifest";
 
 pub struct ModList {
     /// The folder that holds the list and the mods.
@@ -38,7 +39,7 @@ impl ModList {
             return Some(0);
         };
         let line_of = |name: &str| lines.get(&without_case(name)).copied();
-        match parse_file(&self.folder.join(name), "mod.manifest", mod_id) {
+        match parse_file(&self.folder.join(name), MANIFEST, mod_id) {
             Ok(id) => id.flatten().and_then(|id| line_of(&id)).or(line_of(name)),
             Err(error) => line_of(name).or_else(|| {
                 log::warn!("{error}; the mod's id is not known");
@@ -49,7 +50,7 @@ impl ModList {
 }
 
 /// Gives `None` if there is no such file.
-fn parse_file<T>(folder: &Path, name: &str, parse: fn(&str) -> Result<T>) -> Result<Option<T>> {
+pub fn parse_file<T>(folder: &Path, name: &str, parse: fn(&str) -> Result<T>) -> Result<Option<T>> {
     let Some(path) = find_in_any_case(folder, name)? else {
         return Ok(None);
     };
@@ -94,7 +95,7 @@ mod tests {
     use super::*;
     use crate::{fuzzing, mutation};
 
-    const MANIFEST: &str = "<?xml version=\"1.0\"?>\r\n<kcd_mod><info><name>Bows & arrows</name>\
+    const SAMPLE: &str = "<?xml version=\"1.0\"?>\r\n<kcd_mod><info><name>Bows & arrows</name>\
         <!-- <modid>old</modid> --><modid>\r\n long_bows </modid></info></kcd_mod>";
 
     #[test]
@@ -107,13 +108,13 @@ mod tests {
 
     #[test]
     fn a_manifest_gives_its_id_if_it_has_one() {
-        assert_eq!(mod_id(MANIFEST).unwrap().unwrap(), "long_bows");
+        assert_eq!(mod_id(SAMPLE).unwrap().unwrap(), "long_bows");
         assert_eq!(mod_id("<kcd_mod><info/></kcd_mod>").unwrap(), None);
         assert!(mod_id("<kcd_mod><modid>a</kcd_mod>").is_err());
     }
 
     #[test]
     fn withstands_mutations() {
-        mutation::withstands("mod_manifest", fuzzing::mod_manifest, &[MANIFEST.into()]);
+        mutation::withstands("mod_manifest", fuzzing::mod_manifest, &[SAMPLE.into()]);
     }
 }

@@ -11,7 +11,7 @@ use crate::formats::common::id_tech::{is_one_of, without_rival_mods};
 use crate::formats::common::order::{Enclosing, Slot, enclosing, path_in, path_key};
 
 /// Quake III, OpenArena, Doom 3 and Quake 4 load these folders before a mod's.
-const BASE_GAMES: [&str; 4] = ["baseq3", "baseoa", "base", "q4base"];
+pub const BASE_GAMES: [&str; 4] = ["baseq3", "baseoa", "base", "q4base"];
 
 pub fn load_order(folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
     if archives.iter().any(|archive| is_id_tech(&archive.name)) {
@@ -25,7 +25,7 @@ pub fn is_id_tech(name: &str) -> bool {
     strip_suffix(name, ".pk3").is_some() || is_id_tech_4(name)
 }
 
-fn is_id_tech_4(name: &str) -> bool {
+pub fn is_id_tech_4(name: &str) -> bool {
     strip_suffix(name, ".pk4").is_some()
 }
 
@@ -124,11 +124,16 @@ fn level_folder(folder: &Path, archive: &Archive) -> Option<String> {
     (!level.is_empty()).then(|| format!("{spelling}/{}", level.join("/")))
 }
 
-/// All languages use the same names too. An archive's name starts with its language, as in
-/// `English_xml.pak`, `english-part0.pak` and `IPL_English.pak`.
+/// All languages use the same names too.
 fn language_folder(folder: &Path, archive: &Archive) -> Option<String> {
     let localization = enclosing(folder, archive, "localization")?;
-    let name = localization.below.last()?.to_ascii_lowercase();
+    folder_of_language(localization.below.last()?)
+}
+
+/// An archive's name starts with its language, as in `English_xml.pak`, `english-part0.pak` and
+/// `IPL_English.pak`.
+pub fn folder_of_language(archive_name: &str) -> Option<String> {
+    let name = archive_name.to_ascii_lowercase();
     let name = name.strip_prefix("ipl_").unwrap_or(&name);
     let language = name.split(['_', '-', '.']).next()?;
     let (initial, rest) = language.split_at_checked(1)?;

@@ -31,7 +31,7 @@ pub fn walk(source: &Source, members: &mut Members, most: u64) -> Result<()> {
         } else {
             fail!(Damaged, "the ZIP archive is cut short inside {name}");
         }
-        members.add(&name, &entry)?;
+        members.add(&name, entry.stored_name(&rest), &entry)?;
     }
     Ok(())
 }

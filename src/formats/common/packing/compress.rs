@@ -1,48 +1,46 @@
-//! Compresses files on all cores, and hands the blocks back in order.
+//! Compresses files on all cores, and hands the pieces back in order.
 
 use std::collections::VecDeque;
-use std::io;
 use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 
-use libdeflater::{CompressionLvl, Compressor};
-
 use super::InputFile;
 use crate::base::error::{Result, error};
 use crate::base::threads;
 
-/// Each block is a zlib stream of this many bytes of its file, or of the rest of it.
-pub const BLOCK: u64 = 64 << 10;
-/// The highest level that takes each match as it comes. On cooked assets, the slower search of
-/// the default level saves only 1%.
-const LEVEL: i32 = 4;
 /// Enough that one long piece among short ones leaves no core idle.
 const PIECES_AHEAD_PER_CORE: usize = 32;
 /// Bounds the memory on a machine with many cores.
 const MOST_PIECES_AHEAD: usize = 256;
 
-type Blocks = Vec<Vec<u8>>;
+/// Compresses pieces of files. Each thread has one of its own.
+pub trait Coder: Default {
+    type Piece: Send;
 
-struct Task<'a> {
+    /// `is_last` tells whether `bytes` are the end of their file.
+    fn compress(&mut self, bytes: &[u8], is_last: bool) -> Result<Self::Piece>;
+}
+
+struct Task<'a, C: Coder> {
     file: &'a InputFile<'a>,
     range: Range<u64>,
-    reply: Sender<Result<Blocks>>,
+    reply: Sender<Result<C::Piece>>,
 }
 
 /// The compressed pieces of all files, in the order of [`InputFile::pieces`].
-pub struct Pieces<'a> {
+pub struct Pieces<'a, C: Coder> {
     waiting: Box<dyn Iterator<Item = (&'a InputFile<'a>, Range<u64>)> + 'a>,
-    tasks: Sender<Task<'a>>,
-    under_way: VecDeque<Receiver<Result<Blocks>>>,
+    tasks: Sender<Task<'a, C>>,
+    under_way: VecDeque<Receiver<Result<C::Piece>>>,
     most_under_way: usize,
 }
 
 /// Runs `consume` while other threads compress `files` ahead of it.
-pub fn with_pieces<'a, T>(
+pub fn with_pieces<'a, C: Coder, T>(
     files: &'a [&'a InputFile<'a>],
-    consume: impl FnOnce(&mut Pieces) -> Result<T>,
+    consume: impl FnOnce(&mut Pieces<C>) -> Result<T>,
 ) -> Result<T> {
     let (tasks, queue) = mpsc::channel();
     let queue = Mutex::new(queue);
@@ -62,9 +60,9 @@ pub fn with_pieces<'a, T>(
     })
 }
 
-impl Pieces<'_> {
-    /// Waits for the blocks of the next piece.
-    pub fn take(&mut self) -> Result<Blocks> {
+impl<C: Coder> Pieces<'_, C> {
+    /// Waits for the next piece.
+    pub fn take(&mut self) -> Result<C::Piece> {
         let room = self.most_under_way - self.under_way.len();
         for (file, range) in self.waiting.by_ref().take(room) {
             let (reply, outcome) = mpsc::channel();
@@ -77,26 +75,16 @@ impl Pieces<'_> {
     }
 }
 
-fn work(queue: &Mutex<Receiver<Task>>) {
-    let mut compressor = Compressor::new(CompressionLvl::new(LEVEL).unwrap_or_default());
+fn work<C: Coder>(queue: &Mutex<Receiver<Task<C>>>) {
+    let mut coder = C::default();
     loop {
         let Ok(task) = threads::lock(queue).recv() else {
             return;
         };
+        let is_last = task.range.end == task.file.size();
         let bytes = task.file.read(task.range);
-        let blocks = bytes.and_then(|bytes| compress(&mut compressor, &bytes));
+        let piece = bytes.and_then(|bytes| coder.compress(&bytes, is_last));
         // Nobody listens if an earlier piece has failed.
-        let _ = task.reply.send(blocks);
+        let _ = task.reply.send(piece);
     }
-}
-
-fn compress(compressor: &mut Compressor, bytes: &[u8]) -> Result<Blocks> {
-    let mut blocks = Vec::new();
-    for plain in bytes.chunks(BLOCK as usize) {
-        let mut block = vec![0; compressor.zlib_compress_bound(plain.len())];
-        let len = compressor.zlib_compress(plain, &mut block);
-        block.truncate(len.map_err(io::Error::other)?);
-        blocks.push(block);
-    }
-    Ok(blocks)
 }

@@ -16,6 +16,11 @@ use crate::tree::{Id, Tree};
 pub trait Writer: Sync {
     fn capabilities(&self) -> &'static Capabilities;
 
+    /// The endings that fit this kind of archive, of all that any kind has.
+    fn extensions(&self) -> &'static [&'static str] {
+        &[".pak"]
+    }
+
     /// Whether `archive` is of this kind.
     fn writes(&self, archive: &Archive) -> bool;
 

@@ -1,12 +1,19 @@
 //! The files of a pak, each as a header followed by its data.
 
+use std::io;
+
+use libdeflater::{CompressionLvl, Compressor};
 use sha1::{Digest, Sha1};
 
-use super::entry::{Entry, record_len};
+use super::entry::{BLOCK, Entry, record_len};
 use super::version::PakVersion;
 use crate::base::error::Result;
-use crate::formats::packing::compress::{self, BLOCK, Pieces};
+use crate::formats::packing::compress::{self, Coder, Pieces};
 use crate::formats::packing::{InputFile, Output};
+
+/// The highest level that takes each match as it comes. On cooked assets, the slower search of
+/// the default level saves only 1%.
+const LEVEL: i32 = 4;
 
 pub fn write_plain(
     files: &[&InputFile],
@@ -69,7 +76,7 @@ fn plain_file<'o>(
 
 fn compressed_file(
     file: &InputFile,
-    pieces: &mut Pieces,
+    pieces: &mut Pieces<ZlibBlocks>,
     version: PakVersion,
     output: &mut Output,
 ) -> Result<Entry> {
@@ -93,4 +100,29 @@ fn compressed_file(
     entry.sha1 = sha1.finalize().into();
     output.fill_in(entry.offset, &entry.header(version))?;
     Ok(entry)
+}
+
+struct ZlibBlocks(Compressor);
+
+impl Default for ZlibBlocks {
+    fn default() -> Self {
+        Self(Compressor::new(
+            CompressionLvl::new(LEVEL).unwrap_or_default(),
+        ))
+    }
+}
+
+impl Coder for ZlibBlocks {
+    type Piece = Vec<Vec<u8>>;
+
+    fn compress(&mut self, bytes: &[u8], _is_last: bool) -> Result<Self::Piece> {
+        let mut blocks = Vec::new();
+        for plain in bytes.chunks(BLOCK as usize) {
+            let mut block = vec![0; self.0.zlib_compress_bound(plain.len())];
+            let len = self.0.zlib_compress(plain, &mut block);
+            block.truncate(len.map_err(io::Error::other)?);
+            blocks.push(block);
+        }
+        Ok(blocks)
+    }
 }

@@ -1,8 +1,10 @@
 //! An entry in its two forms: the full record, and the encoded one of version 10 and up.
 
 use super::version::PakVersion;
-use crate::formats::packing::compress::BLOCK;
 use crate::formats::unreal::pak::entry::header_len;
+
+/// Each block is a zlib stream of this many bytes of its file, or of the rest of it.
+pub const BLOCK: u64 = 64 << 10;
 
 const NOT_COMPRESSED: u8 = 0;
 /// Zlib's bit before version 8, and from then on the footer's first slot, where we name it.

@@ -3,6 +3,8 @@
 pub mod akella;
 mod chromium;
 mod common;
+pub mod cryengine;
+mod dds;
 pub mod larian;
 mod popcap;
 pub mod quake;

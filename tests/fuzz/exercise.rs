@@ -295,6 +295,34 @@ pub fn lsx(bytes: &[u8]) -> bool {
     text::decode(bytes).is_ok_and(|text| enabled_modules(&text).is_ok() | own_module(&text).is_ok())
 }
 
+/// Takes a texture, and perhaps its gloss. Those two then get a part each.
+pub fn dds(bytes: &[u8]) -> bool {
+    let mut places = bytes.windows(NEXT_FILE.len());
+    let Some(end) = places.position(|place| place == NEXT_FILE) else {
+        return views(&[("a.dds", bytes)]);
+    };
+    views(&[
+        ("a.dds", &bytes[..end]),
+        ("a.dds.1", &[7; 32]),
+        ("a.dds.a", &bytes[end + NEXT_FILE.len()..]),
+        ("a.dds.1a", &[7; 32]),
+    ])
+}
+
+pub fn binary_xml(bytes: &[u8]) -> bool {
+    views(&[("a.mtl", bytes)])
+}
+
+/// Whatever is accepted must read the same once it has been written again.
+pub fn edited_xml(bytes: &[u8]) -> bool {
+    use formats::cryengine::text::rewrite;
+    let Ok(text) = rewrite(bytes) else {
+        return false;
+    };
+    assert_eq!(rewrite(text.as_bytes()).unwrap(), text);
+    true
+}
+
 pub fn starbound_metadata(bytes: &[u8]) -> bool {
     formats::starbound::metadata::Metadata::from_file(bytes).is_ok()
 }

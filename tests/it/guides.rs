@@ -1,15 +1,20 @@
 //! Runs the `sh` blocks of the manual as they are written.
 
+use serde_json::json;
+
 use crate::harness::nginx::Nginx;
 use crate::harness::{World, files, has_programs};
 use crate::larian::{game_files, lspk};
 use crate::samples::assets::{tf, uasset};
 use crate::samples::cooked::Place;
 use crate::samples::cooked_textures::TextureSample;
+use crate::samples::cryengine::{binary_xml, dds_header, node};
+use crate::samples::other_paks::starbound;
 use crate::samples::packages::Form;
 use crate::samples::pictures::{decode_png, encode_png};
 use crate::samples::quake_assets::{lmp, palette, shown};
 use crate::samples::unreal::{KEY, Pak};
+use crate::samples::zip::{STORED, zip};
 use crate::samples::{enpak2, quake};
 
 fn examples(page: &str) -> String {
@@ -139,9 +144,32 @@ fn modding() {
     let mods = "\".local/share/Larian Studios/Baldur's Gate 3/Mods\"";
     w.run(&format!("mkdir -p {mods}")).ok();
 
+    let wall = zip(STORED, &[("textures/wall.tga", "old")]);
+    w.write("Games/Q3/baseq3/pak0.pk3", wall);
+    w.write("art/wall.tga", "new");
+
+    let dds = [dds_header("28", 4, 4, 1, false), vec![0; 64]].concat();
+    let material = binary_xml(&[node("Material", "", &[("Shader", "Illum")], &[])]);
+    let assets = [("Textures/rock.dds", dds), ("Materials/rock.mtl", material)];
+    w.write("Games/KCD/Data/Objects.pak", zip(STORED, &assets));
+
+    let tiles = starbound(json!({"priority": -1}), &[("/tiles/rock.png", "old")]);
+    w.write("Games/Starbound/assets/packed.pak", tiles);
+    w.write("Games/Starbound/mods/mods_go_here", "");
+
     let ran = w.run(&examples(include_str!("../../docs/modding.md")));
     assert_eq!(ran.exits(0, "").stderr(), "");
     assert!(w.mounts().is_empty());
+
+    assert_eq!(w.mounted("Games/Q3")["textures/wall.tga"], b"new");
+    let kcd = w.mounted("Games/KCD --convert");
+    assert_eq!(decode_png(&kcd["Textures/rock.dds.png"]).2, rock);
+    assert!(kcd["Materials/rock.mtl"].ends_with(b"<Material Shader=\"Glass\" />"));
+    let starbound = w.mounted("Games/Starbound");
+    assert_eq!(
+        starbound,
+        files(&[("tiles/rock.png", encode_png(4, &rock))])
+    );
 
     let foo = w.mounted("Games/Foo --convert");
     assert_eq!(decode_png(&foo["Foo/Content/T_Rock.uasset.png"]).2, rock);

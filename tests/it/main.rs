@@ -11,6 +11,7 @@ mod changing;
 mod commands;
 mod container_mods;
 mod corpus;
+mod cryengine;
 mod damage;
 mod decoding;
 mod deps;

@@ -9,6 +9,7 @@ pub mod cooked;
 pub mod cooked_models;
 pub mod cooked_sounds;
 pub mod cooked_textures;
+pub mod cryengine;
 pub mod iostore;
 pub mod larian;
 pub mod larian_assets;

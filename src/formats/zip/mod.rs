@@ -12,8 +12,9 @@ mod write;
 
 use std::path::Path;
 
+use super::converter::{Converter, ViewOptions};
 use super::packing::Writer;
-use super::{Format, ReadOptions, Slot};
+use super::{Format, ReadOptions, Slot, cryengine, dds};
 use crate::archive::{Archive, Table};
 use crate::base::error::Result;
 use crate::source::Source;
@@ -54,6 +55,10 @@ impl Format for Zip {
 
     fn load_order(&self, folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
         order::load_order(folder, archives)
+    }
+
+    fn converters(&self, _: &ViewOptions) -> Vec<Box<dyn Converter>> {
+        vec![Box::new(dds::Textures), Box::new(cryengine::BinaryXml)]
     }
 
     fn writers(&self) -> &'static [&'static dyn Writer] {

@@ -14,7 +14,7 @@ use crate::base::error::{Error, Result, error, fail};
 /// A start tag.
 pub struct Element {
     pub name: String,
-    attributes: Vec<(String, String)>,
+    pub attributes: Vec<(String, String)>,
 }
 
 pub struct Reader<'a> {
@@ -140,15 +140,23 @@ impl<'a> Reader<'a> {
     /// Closes the innermost element, and gives all of its text.
     pub fn text(&mut self) -> Result<String> {
         let mut content = String::new();
+        match self.next_child_after_text(&mut content)? {
+            None => Ok(content),
+            Some(element) => fail!(
+                Damaged,
+                "a text has the element <{}> inside; write its < as &lt; and its > as &gt;",
+                element.name
+            ),
+        }
+    }
+
+    /// Like [`Self::next_child`], but the text on the way is added to `content`.
+    pub fn next_child_after_text(&mut self, content: &mut String) -> Result<Option<Element>> {
         loop {
             match self.next_item()? {
-                Item::Text(text) => content.push_str(&text),
-                Item::End | Item::EndOfFile => return Ok(with_controls(&content)),
-                Item::Start(element) => fail!(
-                    Damaged,
-                    "a text has the element <{}> inside; write its < as &lt; and its > as &gt;",
-                    element.name
-                ),
+                Item::Text(text) => content.push_str(&with_controls(&text)),
+                Item::End | Item::EndOfFile => return Ok(None),
+                Item::Start(element) => return Ok(Some(element)),
             }
         }
     }

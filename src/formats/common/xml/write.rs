@@ -1,6 +1,7 @@
 //! Writes XML as .NET does on Windows: with a byte order mark, tabs, CR LF and no final line end.
 
 use std::fmt::{Display, Write};
+use std::ops::Range;
 
 use super::signs::{control_for, sign_for};
 use crate::base::error::Result;
@@ -17,7 +18,8 @@ pub struct Document {
 pub struct Writer {
     text: String,
     is_exact: bool,
-    open: Vec<&'static str>,
+    /// Where the text has the name of each open element.
+    open: Vec<Range<usize>>,
     /// Whether the last start tag can still take attributes.
     is_in_tag: bool,
 }
@@ -41,15 +43,16 @@ impl Writer {
     }
 
     /// Opens an element. It fails once the text is too long for a view.
-    pub fn start(&mut self, name: &'static str) -> Result<()> {
+    pub fn start(&mut self, name: &str) -> Result<()> {
         limits::check_view(self.text.len() as u64)?;
         if self.is_in_tag {
             self.text.push('>');
         }
         self.new_line();
         self.text.push('<');
+        let start = self.text.len();
         self.text.push_str(name);
-        self.open.push(name);
+        self.open.push(start..self.text.len());
         self.is_in_tag = true;
         Ok(())
     }
@@ -74,7 +77,7 @@ impl Writer {
             self.text.push_str(" />");
         } else {
             self.new_line();
-            self.text.extend(["</", name, ">"]);
+            self.end_tag(name);
         }
         self.is_in_tag = false;
     }
@@ -82,9 +85,14 @@ impl Writer {
     /// Closes the element that was just opened, with `content` inside it.
     pub fn end_with_text(&mut self, content: &[u8]) {
         let Some(name) = self.open.pop() else { return };
+        self.leading_text(content);
+        self.end_tag(name);
+    }
+
+    /// Puts `content` into the element that was just opened, before its children.
+    pub fn leading_text(&mut self, content: &[u8]) {
         self.text.push('>');
         self.push_escaped(content, Place::Content);
-        self.text.extend(["</", name, ">"]);
         self.is_in_tag = false;
     }
 
@@ -103,6 +111,12 @@ impl Writer {
             text: self.text,
             is_exact: self.is_exact,
         })
+    }
+
+    fn end_tag(&mut self, name: Range<usize>) {
+        self.text.push_str("</");
+        self.text.extend_from_within(name);
+        self.text.push('>');
     }
 
     fn new_line(&mut self) {

@@ -1,6 +1,5 @@
 //! Textures as PNG: the largest mip that can be shown, with its slices stacked downwards.
 
-mod encoder;
 mod mip_picture;
 mod new_mips;
 #[cfg(test)]
@@ -16,7 +15,6 @@ mod tests;
 mod tiles;
 
 pub use self::mip_picture::MipPicture;
-pub use self::pixels::normal_z;
 use self::platform_data::PlatformData;
 pub use self::take_back::take_back;
 use super::asset::Asset;

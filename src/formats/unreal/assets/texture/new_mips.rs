@@ -3,7 +3,6 @@
 //! No property changes. `ImportedSize` differs from the cooked size in real textures too, and
 //! sprites cut their regions by it.
 
-use super::encoder::Encoder;
 use super::platform_data::{Layout, PlatformData};
 use crate::base::error::{Result, fail};
 use crate::base::limits;
@@ -11,6 +10,7 @@ use crate::formats::converter::TakenBack;
 use crate::formats::unreal::assets::asset::Asset;
 use crate::formats::unreal::edit::{Editor, Piece};
 use crate::media::Image;
+use crate::media::blocks::Encoder;
 
 /// No engine takes a longer side.
 const LONGEST_SIDE: u32 = 16_384;

@@ -1,5 +1,5 @@
+use super::new_mips;
 use super::platform_data::PlatformData;
-use super::{encoder::Encoder, new_mips};
 use crate::formats::unreal::assets::asset::Asset;
 use crate::formats::unreal::assets::testing::{Watched, picture};
 use crate::formats::unreal::assets::testing_edits::{Game, withstands};
@@ -30,7 +30,7 @@ fn cooked_flat(format: &str, [width, height]: [u32; 2], places: &[Place], form: 
         rgba: vec![GREY, GREY, GREY, 255],
     };
     let texture = TextureSample {
-        fill: Some(Encoder::new(pixel_format).unwrap().encode(&pixel).unwrap()),
+        fill: Some(pixel_format.encoder().unwrap().encode(&pixel).unwrap()),
         ..TextureSample::new(format, width, height, places)
     };
     texture.cook(form)

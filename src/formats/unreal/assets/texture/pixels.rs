@@ -1,9 +1,10 @@
 //! The engine's pixel formats, and turning them into RGBA.
 
-use dds::{ColorFormat, DecodeOptions, Format, ImageViewMut, Size};
+use dds::Format;
 
 use super::pvrtc;
 use crate::base::error::{Result, error, fail};
+use crate::media::blocks::{BlockFormat, Channels, Encoder};
 
 #[derive(Debug)]
 pub struct PixelFormat {
@@ -25,14 +26,6 @@ pub enum Codec {
     Pvrtc {
         block_width: u32,
     },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Channels {
-    Colour,
-    Grey,
-    /// The x and y of a normal, in red and green. Blue is worked out from them.
-    Normal,
 }
 
 const fn format(
@@ -139,20 +132,26 @@ impl PixelFormat {
 
     /// Fills `rgba`, which is whole rows of `width` pixels, from the blocks that cover them.
     pub fn decode(&self, blocks: &[u8], width: u32, rgba: &mut [u8]) -> Result<()> {
+        let channels = self.channels;
         match self.codec {
-            Codec::Dds(format @ Format::BC3_UNORM) => {
-                decode_dds(format, &with_ordered_colours(blocks), width, rgba)?
+            Codec::Dds(codec) => BlockFormat { codec, channels }.decode(blocks, width, rgba),
+            Codec::Etc(decode_block) => {
+                self.decode_etc(decode_block, blocks, width as usize, rgba);
+                channels.complete(rgba);
+                Ok(())
             }
-            Codec::Dds(format) => decode_dds(format, blocks, width, rgba)?,
-            Codec::Etc(decode_block) => self.decode_etc(decode_block, blocks, width as usize, rgba),
             Codec::Pvrtc { .. } => fail!(Unsupported, "PVRTC cannot be decoded row by row"),
         }
-        if self.channels == Channels::Normal {
-            for [red, green, blue, _] in rgba.as_chunks_mut().0 {
-                *blue = normal_z(*red, *green);
-            }
-        }
-        Ok(())
+    }
+
+    pub fn encoder(&self) -> Result<Encoder> {
+        let channels = self.channels;
+        let encoder = match self.codec {
+            Codec::Dds(codec) => Encoder::new(BlockFormat { codec, channels }),
+            _ => Err(error!(Unsupported, "pakfs cannot encode that format")),
+        };
+        let refusal = format!("a texture in PF_{} cannot be converted back", self.name);
+        encoder.map_err(|error| error.about(refusal))
     }
 
     fn decode_etc(
@@ -177,42 +176,6 @@ impl PixelFormat {
             }
         }
     }
-}
-
-fn decode_dds(format: Format, mut blocks: &[u8], width: u32, rgba: &mut [u8]) -> Result<()> {
-    let size = Size::new(width, (rgba.len() / 4) as u32 / width);
-    let image = ImageViewMut::new(rgba, size, ColorFormat::RGBA_U8)
-        .ok_or_else(|| error!(Damaged, "the texture has an impossible size"))?;
-    dds::decode(&mut blocks, image, format, &DecodeOptions::default())
-        .map_err(|cause| error!(Damaged, "the texture is damaged: {cause}"))
-}
-
-/// Works around a fault of the `dds` crate. A block of BC3 always has four colours, but the crate
-/// reads three and black, as in BC1, unless the first of the two stored colours is the greater. So
-/// each block is rewritten as one that looks the same and has the greater colour first.
-fn with_ordered_colours(blocks: &[u8]) -> Vec<u8> {
-    let mut blocks = blocks.to_vec();
-    for block in blocks.as_chunks_mut::<16>().0 {
-        let first = u16::from_le_bytes([block[8], block[9]]);
-        let second = u16::from_le_bytes([block[10], block[11]]);
-        let (colours, indexes) = block[8..].split_at_mut(4);
-        if first == second {
-            indexes.fill(0);
-        } else if first < second {
-            colours.rotate_left(2);
-            // This exchanges the indexes 0 and 1, and 2 and 3.
-            indexes.iter_mut().for_each(|four| *four ^= 0b0101_0101);
-        }
-    }
-    blocks
-}
-
-/// The blue of a normal map, whose red and green are the x and y of a vector of length 1.
-pub fn normal_z(red: u8, green: u8) -> u8 {
-    let x = f32::from(red) / 127.5 - 1.0;
-    let y = f32::from(green) / 127.5 - 1.0;
-    let z = (1.0 - x * x - y * y).max(0.0).sqrt();
-    (127.5 * (1.0 + z) + 0.5) as u8
 }
 
 /// The crate's own EAC decoder has the wrong byte order. ETC2's alpha is the same code.

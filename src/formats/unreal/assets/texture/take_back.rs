@@ -3,7 +3,6 @@
 //! At the texture's own size, only the bytes of its pixels change. At any other size, or where an
 //! old mip is missing, [`new_mips`] replaces them all.
 
-use super::encoder::Encoder;
 use super::new_mips;
 use super::platform_data::{Mip, PlatformData};
 use crate::base::error::{Result, fail};
@@ -14,6 +13,7 @@ use crate::formats::unreal::assets::asset::Asset;
 use crate::formats::unreal::edit::Editor;
 use crate::formats::view::Picture;
 use crate::media::Image;
+use crate::media::blocks::Encoder;
 
 pub fn take_back(asset: &Asset, edited: Image) -> Result<TakenBack> {
     let texture = PlatformData::read(asset)?;
@@ -59,7 +59,7 @@ pub fn take_back(asset: &Asset, edited: Image) -> Result<TakenBack> {
 
 /// Fails if no picture at all can go back into this texture.
 pub fn encoder_for(asset: &Asset, texture: &PlatformData) -> Result<Encoder> {
-    let encoder = Encoder::new(texture.format)?;
+    let encoder = texture.format.encoder()?;
     if texture.mips.is_empty() {
         fail!(Unsupported, "a virtual texture cannot be converted back");
     }

@@ -5,9 +5,10 @@ use std::sync::{Arc, Once};
 
 use crate::base::error::Result;
 use crate::formats::Files;
-use crate::formats::unreal::assets::texture::{MipPicture, normal_z};
+use crate::formats::unreal::assets::texture::MipPicture;
 use crate::formats::view::Picture;
 use crate::media::Image;
+use crate::media::blocks::normal_z;
 use crate::tree::Id;
 
 const WHITE: [u8; 4] = [255; 4];

@@ -2,55 +2,60 @@
 
 use std::ops::Range;
 
-use dds::{ColorFormat, CompressionQuality, EncodeOptions, Format, ImageView, Size};
+use dds::{ColorFormat, CompressionQuality, EncodeOptions, Format, ImageView, Precision, Size};
 
-use super::pixels::{Channels, Codec, PixelFormat};
+use super::{BlockFormat, Channels};
 use crate::base::error::{Result, error, fail};
 use crate::media::Image;
 
 pub struct Encoder {
-    format: &'static PixelFormat,
-    codec: Format,
+    format: BlockFormat,
+    /// Whether BC1 may have transparent pixels.
+    has_holes: bool,
 }
 
 impl Encoder {
-    pub fn new(format: &'static PixelFormat) -> Result<Self> {
-        let name = format.name;
-        match format.codec {
-            Codec::Dds(
-                Format::BC6H_UF16
-                | Format::R16_UNORM
-                | Format::R16_FLOAT
-                | Format::R32_FLOAT
-                | Format::R16G16_UNORM
-                | Format::R32G32_FLOAT
-                | Format::R16G16B16A16_UNORM
-                | Format::R16G16B16A16_FLOAT
-                | Format::R32G32B32A32_FLOAT,
-            ) => fail!(
-                Unsupported,
-                "a texture in PF_{name} cannot be converted back: it is deeper than its view"
-            ),
-            Codec::Dds(codec) if codec.encoding_support().is_some() => Ok(Self { format, codec }),
-            _ => fail!(
-                Unsupported,
-                "a texture in PF_{name} cannot be converted back: pakfs cannot encode that format"
-            ),
+    /// The error says why there is none, and leaves it to the caller to name the format.
+    pub fn new(format: BlockFormat) -> Result<Self> {
+        if format.codec.precision() != Precision::U8 {
+            fail!(Unsupported, "it is deeper than its view");
         }
+        if format.codec.encoding_support().is_none() {
+            fail!(Unsupported, "pakfs cannot encode that format");
+        }
+        let has_holes = false;
+        Ok(Self { format, has_holes })
+    }
+
+    /// Lets BC1 have transparent pixels if `old_blocks` have any. Such a pixel is black, so a game
+    /// that expects none would show it as that.
+    pub fn keep_holes_of(&mut self, old_blocks: &[u8]) {
+        let has_hole = |&[a, b, c, d, ref indexes @ ..]: &[u8; 8]| {
+            let has_three_colours = u16::from_le_bytes([a, b]) <= u16::from_le_bytes([c, d]);
+            // The index of a hole has both of its bits set.
+            has_three_colours
+                && indexes
+                    .iter()
+                    .any(|four| four & four >> 1 & 0b0101_0101 != 0)
+        };
+        let is_bc1 = self.format.codec == Format::BC1_UNORM;
+        self.has_holes = is_bc1 && old_blocks.as_chunks().0.iter().any(has_hole);
     }
 
     /// Drops what the format does not store, so that it counts as no change.
     pub fn prepare(&self, mut image: Image) -> Image {
+        let codec = self.format.codec;
+        let is_opaque = codec == Format::BC1_UNORM || codec.channels() == dds::Channels::Rgb;
         for pixel in image.rgba.as_chunks_mut().0 {
-            let [red, green, blue, _] = *pixel;
+            let [red, green, blue, alpha] = *pixel;
             *pixel = match self.format.channels {
                 Channels::Grey => {
                     let grey = luma(red, green, blue);
                     [grey, grey, grey, 255]
                 }
                 Channels::Normal => [red, green, 0, 255],
-                // DXT1's own transparency would turn those pixels black in the game.
-                Channels::Colour if self.codec == Format::BC1_UNORM => [red, green, blue, 255],
+                Channels::Colour if self.has_holes && alpha < 128 => [0; 4],
+                Channels::Colour if is_opaque => [red, green, blue, 255],
                 Channels::Colour => continue,
             };
         }
@@ -67,7 +72,7 @@ impl Encoder {
             options.quality = CompressionQuality::High;
         }
         let mut blocks = Vec::new();
-        dds::encode(&mut blocks, view, self.codec, None, &options)
+        dds::encode(&mut blocks, view, self.format.codec, None, &options)
             .map_err(|cause| error!(Unsupported, "the picture cannot be encoded: {cause}"))?;
         Ok(blocks)
     }
@@ -93,13 +98,13 @@ impl Encoder {
         let (Some(first), Some(last)) = (first, last) else {
             return Ok(());
         };
-        let side = self.format.block_side as usize;
+        let side = self.format.side() as usize;
         let across = (edited.width as usize).div_ceil(side);
         let top = first / across * side;
         let bottom = (last / across + 1) * side;
         let encoded = self.encode(&crop(edited, top..bottom.min(edited.height as usize)))?;
 
-        let block_bytes = self.format.block_bytes as usize;
+        let block_bytes = self.format.bytes_for(1, 1) as usize;
         let blocks_above = first / across * across;
         let old_blocks = blocks.chunks_mut(block_bytes).zip(is_edited);
         let new_blocks = encoded.chunks_exact(block_bytes);
@@ -113,7 +118,7 @@ impl Encoder {
 
     /// For each block, whether any of its pixels differs.
     fn edited_blocks(&self, original: &Image, edited: &Image) -> Vec<bool> {
-        let side = self.format.block_side as usize;
+        let side = self.format.side() as usize;
         let width = original.width as usize;
         let across = width.div_ceil(side);
         let mut is_edited = vec![false; across * (original.height as usize).div_ceil(side)];

@@ -33,6 +33,12 @@ pub fn check_name(request: &Request, writer: &dyn Writer) -> Result<()> {
         let mut extensions = writer.extensions().iter();
         extensions.any(|it| strip_suffix(&name, it).is_some())
     };
+    // The writer itself says best what is wrong with the name of one of its own further files.
+    let extension = request.destination.extension().unwrap_or_default();
+    let mut companions = writer.capabilities().companions.iter();
+    if companions.any(|it| extension.eq_ignore_ascii_case(it)) {
+        return Ok(());
+    }
     let is_an_archives =
         formats::has_archive_extension(&request.destination) || formats::writers().any(fits);
     if is_an_archives && !fits(writer) {

@@ -1,6 +1,9 @@
 //! Making mods for the games whose archives are ZIP.
 
+use serde_json::json;
+
 use crate::harness::{World, files, has_programs};
+use crate::samples::other_paks::starbound;
 use crate::samples::zip::{DEFLATE, STORED, zip};
 use crate::samples::{noise, quake};
 
@@ -56,6 +59,20 @@ fn members_keep_their_names_bytes_and_namesakes_their_order() {
         w.run(&format!("{pack} --force")).ok();
         let patch = &w.tree(".")[&format!("new.{extension}")];
         assert_eq!(patch[30..38], *b"D/t\x81rnew");
+    }
+}
+
+#[test]
+fn a_whole_quake_or_starbound_pak_serves_the_same_one_of_two_namesakes() {
+    let w = World::new();
+    w.write("mod/new", "3");
+    let members = [("a.cfg", "1"), ("a.cfg", "2")];
+    for base in [quake(&members), starbound(json!({}), &members)] {
+        w.write("base.pak", base);
+        w.run("pakfs pack mod --base base.pak --whole --to new.pak --force")
+            .ok();
+        let expected = [("a.cfg", "1"), ("a (2).cfg", "2"), ("new", "3")];
+        assert_eq!(w.mounted("new.pak"), files(&expected));
     }
 }
 

@@ -11,7 +11,7 @@ use crate::archive::Archive;
 use crate::base::code_page::CodePage;
 use crate::base::error::{Result, fail};
 use crate::formats::ReadOptions;
-use crate::formats::packing::{Capabilities, Job, Outputs, Writer, encode_name};
+use crate::formats::packing::{Capabilities, InputFile, Job, Outputs, Writer, encode_name};
 
 const HEADER_LEN: usize = 12;
 const PATH_LEN: usize = 56;
@@ -76,10 +76,12 @@ impl Writer for PakWriter {
     fn write(&self, job: &Job, outputs: &mut Outputs) -> Result<()> {
         let output = &mut outputs.main;
         job.top.check_fits_u32(overhead(job))?;
-        let table = table(job)?;
+        let mut files = Vec::from_iter(job.top.all_files());
+        job.order_namesakes(&mut files, false);
+        let table = table(job, &files)?;
 
         output.reserve(HEADER_LEN)?;
-        for file in job.top.all_files() {
+        for file in files {
             output.append_file(file)?;
         }
         let table_offset = output.position() as u32;
@@ -98,10 +100,10 @@ fn overhead(job: &Job) -> usize {
 }
 
 /// The table of an archive that is known to fit in 32 bits.
-fn table(job: &Job) -> Result<Vec<u8>> {
+fn table(job: &Job, files: &[&InputFile]) -> Result<Vec<u8>> {
     let mut table = Vec::new();
     let mut offset = HEADER_LEN as u32;
-    for file in job.top.all_files() {
+    for file in files {
         let mut path = encode_path(job, &file.path)?;
         path.resize(PATH_LEN, 0);
         let size = file.size() as u32;

@@ -34,6 +34,10 @@ impl Writer for PakWriter {
         Metadata::of(archive).is_some()
     }
 
+    fn is_folder_of_mods(&self, folder: &Path) -> bool {
+        folder.ends_with("mods")
+    }
+
     fn maker(&self, archive: &Archive, archives: &[Archive]) -> Maker {
         let path = archive.source.location.absolute();
         if archives.len() == 1 || folder_name(Path::new(&path)) == "assets" {
@@ -69,7 +73,8 @@ impl Writer for PakWriter {
     fn write(&self, job: &Job, outputs: &mut Outputs) -> Result<()> {
         let output = &mut outputs.main;
         let files = job.top.all_files();
-        let members = Vec::from_iter(files.filter(|file| !is_metadata(file)));
+        let mut members = Vec::from_iter(files.filter(|file| !is_metadata(file)));
+        job.order_namesakes(&mut members, false);
         let mut index = index::SIGNATURE.to_vec();
         index::put_map(&mut index, &metadata(job)?.0);
         index::put_count(&mut index, members.len() as u64);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::input::InputFolder;
+use super::input::{InputFile, InputFolder};
 use crate::archive::Archive;
 use crate::base::code_page::CodePage;
 use crate::base::places;
@@ -84,6 +84,21 @@ impl<'a> Job<'a> {
     /// The very bytes by which the base knows the file at `path`. A game may compare those.
     pub fn stored_path(&self, path: &str) -> Option<&[u8]> {
         self.stored_paths.get(path).map(Vec::as_slice)
+    }
+
+    /// Puts the files that the base stores under one name in such an order that the same one is
+    /// served again. The tree has added a number to the name of each other one.
+    pub fn order_namesakes(&self, files: &mut [&InputFile], last_is_served: bool) {
+        let name_of = |file: &InputFile| Some(self.stored_path(&file.path)?.to_ascii_lowercase());
+        let mut counts: HashMap<Vec<u8>, u32> = HashMap::new();
+        for name in files.iter().filter_map(|file| name_of(file)) {
+            *counts.entry(name).or_default() += 1;
+        }
+        files.sort_by_cached_key(|file| {
+            let has_namesake = name_of(file).is_some_and(|name| counts[&name] > 1);
+            let len = file.path.len() as i64;
+            has_namesake.then_some(if last_is_served { -len } else { len })
+        });
     }
 
     /// The base's file at `path`.

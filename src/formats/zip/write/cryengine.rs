@@ -42,7 +42,7 @@ pub fn warnings(job: &Job, placement: &Placement) -> Vec<String> {
 }
 
 /// The folder `Mods/ID`, if `folder` is one in which Kingdom Come looks for that mod's archives.
-fn mod_around(folder: &Path) -> Option<&Path> {
+pub fn mod_around(folder: &Path) -> Option<&Path> {
     let is_searched = |it: &&Path| is_named(it, "data") || is_named(it, "localization");
     let own_mod = folder.ancestors().find(is_searched)?.parent()?;
     is_named(own_mod.parent()?, "mods").then_some(own_mod)

@@ -12,7 +12,7 @@ mod records;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::path::Path;
 
 use encoding_rs::UTF_8;
 
@@ -58,6 +58,10 @@ impl Writer for ZipWriter {
 
     fn is_patch_name(&self, name: &str) -> bool {
         is_id_tech(name) && id_tech::maker_by_name(name) == Maker::Modder
+    }
+
+    fn is_folder_of_mods(&self, folder: &Path) -> bool {
+        cryengine::mod_around(folder).is_some()
     }
 
     fn maker(&self, archive: &Archive, archives: &[Archive]) -> Maker {
@@ -109,7 +113,7 @@ fn is_for_id_tech(job: &Job) -> bool {
 
 /// The members in the order in which they are written, with their names checked.
 fn members<'a>(job: &'a Job) -> Result<Vec<Member<'a>>> {
-    let placement = Placement::of(job);
+    let mut placement = Placement::of(job);
     let count = placement.files.len();
     if count > MOST_MEMBERS {
         fail!(
@@ -118,11 +122,11 @@ fn members<'a>(job: &'a Job) -> Result<Vec<Member<'a>>> {
              split the folder into several"
         );
     }
+    job.order_namesakes(&mut placement.files, is_id_tech(&job.file_name()));
     let mut members = Vec::new();
     for &file in &placement.files {
         members.push(member(job, file, placement.path_inside(file))?);
     }
-    order_namesakes(&mut members, is_id_tech(&job.file_name()));
     Ok(members)
 }
 
@@ -140,20 +144,6 @@ fn member<'a>(job: &Job, file: &'a InputFile<'a>, path: &str) -> Result<Member<'
     let is_meant = |text| job.settings.encoding.is_none() || names::compare(text, path).is_eq();
     let is_utf8 = str::from_utf8(&name).is_ok_and(|text| !text.is_ascii() && is_meant(text));
     Ok(Member::new(file, name, is_utf8))
-}
-
-/// Of a base's members with one name, the tree has added a number to all but the one that the game
-/// serves. That one must stay the last for id Tech, and the first for the others.
-fn order_namesakes(members: &mut [Member], last_is_served: bool) {
-    let mut counts: HashMap<Vec<u8>, u32> = HashMap::new();
-    for member in members.iter() {
-        *counts.entry(member.name.to_ascii_lowercase()).or_default() += 1;
-    }
-    members.sort_by_cached_key(|member| {
-        let has_namesake = counts[&member.name.to_ascii_lowercase()] > 1;
-        let len = member.file.path.len() as i64;
-        has_namesake.then_some(if last_is_served { -len } else { len })
-    });
 }
 
 /// The archive has been written by now, and only its size tells how well it has compressed.

@@ -15,8 +15,8 @@ from ..contenders import Contender
 from ..data import MIB
 from ..run import Run, require
 from ..writers.content import content
-from ..writers.packages import bink_sound
 from ..writers.pak import write_pak
+from ..writers.properties import bink_sound
 from .textures import CONVERT, FOLDER, large_side, members, package, read_whole
 
 PICTURE = f"{FOLDER}/T_0000.uasset.png"

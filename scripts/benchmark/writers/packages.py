@@ -1,7 +1,6 @@
 """Cooked Unreal packages without versions, as engine 4.27 writes them into paks."""
 
 import struct
-from collections.abc import Sequence
 from posixpath import basename
 from typing import NamedTuple
 
@@ -14,18 +13,15 @@ IN_EXPORT, IN_BULK_FILE = 0x48, 0x10501
 LARGEST_SIDE_IN_EXPORT = 64
 BLOCK_BYTES = {"DXT1": 8, "BC7": 16}
 NAMES = ["None", "Asset", "/Script/CoreUObject", "/Script/Engine", "Package", "Class", "PF_DXT1", "PF_BC7"]
-SOUND_NAMES = ["NumChannels", "SampleRate", "Duration", "IntProperty", "FloatProperty", "BINKA"]
 
 
 def fname(text: str, names: list[str] = NAMES) -> bytes:
     return struct.pack("<ii", names.index(text), 0)
 
 
-def header(
-    class_name: str, export_size: int, dependencies: list[str], imported_class: str = "", own_names: Sequence[str] = ()
-) -> bytes:
+def header(class_name: str, export_size: int, dependencies: list[str], imported_class: str = "") -> bytes:
     """The .uasset of a package with one export. With `imported_class`, it imports each dependency's export too."""
-    names = [*NAMES, *own_names, class_name, *dependencies]
+    names = [*NAMES, class_name, *dependencies]
     if imported_class:
         names += [imported_class, *map(basename, dependencies)]
 
@@ -85,17 +81,3 @@ def texture(pixel_format: str, side: int, blocks: bytes) -> Texture:
     struct.pack_into("<q", export, skip_position, export_offset + len(export))
     export += fname("None")
     return Texture(header("Texture2D", len(export), []), bytes(export) + MAGIC, bulk)
-
-
-def bink_sound() -> dict[str, bytes]:
-    """A SoundWave of Bink Audio without samples, in one piece. Its files are by their extensions."""
-    names = [*NAMES, *SOUND_NAMES]
-    export_offset = len(header("SoundWave", 0, [], own_names=SOUND_NAMES))
-    export = b""
-    for name, kind in [("NumChannels", "IntProperty"), ("SampleRate", "IntProperty"), ("Duration", "FloatProperty")]:
-        export += fname(name, names) + fname(kind, names) + struct.pack("<iiBi", 4, 0, 0, 0)
-    stream = b"ABEU" + struct.pack("<BB2xI16x", 1, 2, 48_000)
-    export += fname("None") + struct.pack("<3I", 0, 1, 1) + fname("BINKA", names)
-    export += struct.pack("<3I", IN_EXPORT, len(stream), len(stream))
-    export += struct.pack("<q", export_offset + len(export) + 8) + stream + bytes(16)
-    return {"uasset": header("SoundWave", len(export), [], own_names=SOUND_NAMES), "uexp": export + MAGIC}

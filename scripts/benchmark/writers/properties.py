@@ -3,11 +3,12 @@
 import struct
 
 from .content import array, fstring
-from .packages import COOKED, EXPORT_SIZE, MAGIC, NAMES, fname
+from .packages import COOKED, EXPORT_SIZE, IN_EXPORT, MAGIC, NAMES, fname
 
 TYPES = ["FloatProperty", "IntProperty", "StrProperty", "NameProperty", "StructProperty", "ObjectProperty"]
 MEMBERS = ["RowStruct", "Damage", "Range", "Weight", "Price", "Level", "Title", "Socket", "Offset"]
-ALL_NAMES = [*NAMES, *TYPES, *MEMBERS, "Vector", "Row", "DataAsset", "DataTable"]
+SOUND_NAMES = ["SoundWave", "NumChannels", "SampleRate", "Duration", "BINKA"]
+ALL_NAMES = [*NAMES, *TYPES, *MEMBERS, *SOUND_NAMES, "Vector", "Row", "DataAsset", "DataTable"]
 NAME_TABLE = b"".join(fstring(name) + bytes(4) for name in ALL_NAMES)
 SUMMARY_SIZE = 193
 NO_GUID = bytes(4)
@@ -54,6 +55,17 @@ def data_table(rows: int) -> dict[str, bytes]:
     row_struct = tag("RowStruct", "ObjectProperty", struct.pack("<i", -2))
     named = [struct.pack("<II", ALL_NAMES.index("Row"), number + 1) + weapon(number) for number in range(rows)]
     return package("DataTable", row_struct + fname("None") + NO_GUID + array(named))
+
+
+def bink_sound() -> dict[str, bytes]:
+    """A sound of Bink Audio in one piece, which has no samples."""
+    export = b"".join(tag(name, "IntProperty", bytes(4)) for name in ["NumChannels", "SampleRate"])
+    export += tag("Duration", "FloatProperty", bytes(4)) + fname("None") + NO_GUID
+    stream = b"ABEU" + struct.pack("<BB2xI16x", 1, 2, 48_000)
+    export += struct.pack("<2I", 1, 1) + fname("BINKA", ALL_NAMES)
+    export += struct.pack("<3I", IN_EXPORT, len(stream), len(stream))
+    offset = len(package("SoundWave", b"")["uasset"]) + len(export) + 8
+    return package("SoundWave", export + struct.pack("<q", offset) + stream + bytes(16))
 
 
 def mappings(structs: int) -> bytes:

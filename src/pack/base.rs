@@ -8,10 +8,11 @@ use super::report::{Report, Warning};
 use super::request::Request;
 use crate::archive::Archive;
 use crate::base::{names, places};
+use crate::changes::record::Record;
 use crate::formats;
 use crate::formats::packing::{InputFolder, Job, Maker, Writer, join};
 use crate::source::Location;
-use crate::tree::{Claim, Id, ROOT};
+use crate::tree::{Claim, Id, ROOT, Rivals};
 use crate::volume::{Options, Sources, Volume};
 
 pub struct Base {
@@ -19,10 +20,14 @@ pub struct Base {
     pub volume: Volume,
     pub writer: &'static dyn Writer,
     pub options: Options,
-    /// The archive of the game's folder that the patch is written over.
-    overwritten: Option<Volume>,
+    /// What the folder's record says of the originals. It is empty if the folder has none.
+    pub record: Record,
+    /// The earlier version of the mod, which is no part of the volume.
+    pub earlier: Option<Volume>,
     /// Who made each archive of the volume.
     makers: Vec<Maker>,
+    /// For each file that several archives have, its place in the volume's rivals.
+    rivals: HashMap<Id, usize>,
 }
 
 impl Base {
@@ -33,39 +38,39 @@ impl Base {
             ..request.options.clone()
         };
         let mut sources = Sources::open(&request.base, &options)?;
-        let mut overwritten = None;
+        let mut earlier = None;
         // The edits go into the game's own files where they can, and not into their own results.
         if !request.is_whole
-            && let Some(earlier) = earlier_version(&sources, request)?
+            && let Some(location) = earlier_version(&sources, request)?
         {
-            report.warn(Warning::EarlierVersion(earlier.shown()));
-            let left_out = sources.take_out(&files_of(&earlier));
-            if earlier.absolute() == request.location().absolute() {
-                destination::check_opens(request, &request.destination)?;
-                overwritten = Volume::open(left_out, &options).ok();
-            }
+            report.warn(Warning::EarlierVersion(location.shown()));
+            destination::check_all_open(request)?;
+            earlier = Volume::open(sources.take_out(&files_of(&location)), &options).ok();
         }
         let volume = Volume::open(sources, &options)?;
         let writer = match request.writer {
             Some(writer) => writer,
             None => writer_for(&volume)?,
         };
-        Ok(Self::new(volume, writer, options, overwritten))
+        Ok(Self {
+            record: Record::load(&request.folder)?.unwrap_or_default(),
+            earlier,
+            ..Self::new(volume, writer, options)
+        })
     }
 
-    pub fn new(
-        volume: Volume,
-        writer: &'static dyn Writer,
-        options: Options,
-        overwritten: Option<Volume>,
-    ) -> Self {
+    pub fn new(volume: Volume, writer: &'static dyn Writer, options: Options) -> Self {
         let maker = |archive| writer.maker(archive, &volume.archives);
+        let shown =
+            |(at, it): (usize, &Rivals)| Some((volume.tree.child(it.folder, &it.name)?, at));
         Self {
+            rivals: volume.rivals.iter().enumerate().filter_map(shown).collect(),
             makers: volume.archives.iter().map(maker).collect(),
             volume,
             writer,
             options,
-            overwritten,
+            record: Record::default(),
+            earlier: None,
         }
     }
 
@@ -105,19 +110,64 @@ impl Base {
         Ok(())
     }
 
-    /// Refuses to write over an archive if the game would then lack most of its files. An earlier
-    /// patch holds little but what the base or the new patch has too.
-    pub fn check_can_lose_overwritten(&self, packed_paths: &[String]) -> Result<()> {
-        let Some(overwritten) = &self.overwritten else {
+    /// Every archive's copy of a file, each with its maker and its member. The last one is shown.
+    pub fn copies(&self, file: Id) -> Vec<(Maker, &Archive, u32)> {
+        let tree = &self.volume.tree;
+        let shown = tree
+            .member(file)
+            .map(|member| (tree.archive(file), Claim::File(member)));
+        let claims = self
+            .rivals
+            .get(&file)
+            .map_or(shown.as_slice(), |&at| &self.volume.rivals[at].claims);
+        let mut copies = Vec::new();
+        for &(archive, claim) in claims {
+            if let Claim::File(member) = claim {
+                let archive = archive as usize;
+                copies.push((self.makers[archive], &self.volume.archives[archive], member));
+            }
+        }
+        copies
+    }
+
+    /// Whether the earlier version of the mod has a file at the same path.
+    pub fn is_in_earlier_version(&self, file: Id) -> bool {
+        let path = self.volume.tree.path(file);
+        self.earlier
+            .as_ref()
+            .is_some_and(|it| it.tree.find(ROOT, &path).is_some())
+    }
+
+    /// Refuses to write over an archive that the game cannot do without.
+    ///
+    /// An earlier patch holds little but what the base or the new patch has too. An archive that is
+    /// named as the game's own may hold nothing else at all.
+    pub fn check_can_lose_overwritten(
+        &self,
+        request: &Request,
+        packed_paths: &[String],
+    ) -> Result<()> {
+        let destination = request.location().absolute();
+        let is_overwritten = |archive: &&Archive| archive.source.location.absolute() == destination;
+        let Some(earlier) = &self.earlier else {
             return Ok(());
         };
-        let tree = &overwritten.tree;
+        let Some(archive) = earlier.archives.iter().find(is_overwritten) else {
+            return Ok(());
+        };
+        let is_mod = self
+            .writer
+            .maker(archive, &self.volume.archives)
+            .may_be_modder();
+        let tree = &earlier.tree;
         let packed = packed_paths.iter().filter_map(|path| tree.find(ROOT, path));
         let packed: HashSet<Id> = packed.collect();
-        let is_lost = |id: &Id| !packed.contains(id) && self.find(&tree.path(*id)).is_none();
+        let is_lost =
+            |id: &Id| !packed.contains(id) && (!is_mod || self.find(&tree.path(*id)).is_none());
         let lost = tree.files().filter(is_lost).count();
-        if lost > tree.files().count() / 2 {
-            let path = overwritten.archive(ROOT).name.clone().into();
+        let allowed = if is_mod { tree.files().count() / 2 } else { 0 };
+        if lost > allowed {
+            let path = request.destination.clone();
             return Err(Error::TakesFilesOut { path, lost });
         }
         Ok(())

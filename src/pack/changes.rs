@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::base::Base;
 use super::report::{Report, Warning};
 use crate::formats::converter::TakenBack;
-use crate::formats::packing::{Content, InputFile, InputFolder, Maker, join, name, parent};
+use crate::formats::packing::{Content, InputFile, InputFolder, join, name, parent};
 use crate::tree::{Id, ROOT, Tree};
 
 pub struct Changes<'a> {
@@ -135,7 +135,7 @@ impl<'a> Changes<'a> {
         let mut from_mods: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         for &id in &companions {
             let is_copied = self.keeps(id) && !self.replaced.contains_key(&id);
-            if is_copied && self.base.maker(id) == Maker::Modder {
+            if is_copied && self.base.maker(id).may_be_modder() {
                 let archive = &self.base.volume.archive(id).name;
                 from_mods
                     .entry(archive)

@@ -12,7 +12,6 @@ use super::report::{Report, Warning};
 use super::scan::Found;
 use crate::base::error::{Kind, Result};
 use crate::base::{names, threads};
-use crate::changes::record::Record;
 use crate::formats;
 use crate::formats::converter::{Converters, PICTURES};
 use crate::formats::packing::{Content, InputFile, Maker, name, parent};
@@ -32,6 +31,8 @@ pub struct SavedView {
 #[derive(Clone, Copy, PartialEq)]
 enum Likeness {
     Equal,
+    /// It equals what the base shows, but a mod may be what puts it there.
+    EqualToMod,
     /// It is what the base had when it was saved, and only an update of the game makes it differ.
     Outdated,
     Different,
@@ -41,7 +42,6 @@ enum Likeness {
 pub fn compare<'a>(
     base: &'a Base,
     mut found: Found,
-    record: &Record,
     report: &mut Report,
 ) -> Result<(Changes<'a>, Vec<SavedView>)> {
     let mut changes = Changes::new(base);
@@ -55,13 +55,14 @@ pub fn compare<'a>(
     }
 
     let mut unchanged = base.writer.restatements(&base.volume, &found.files)?;
-    unchanged.retain(|&(_, id)| base.maker(id) != Maker::Modder);
+    unchanged.retain(|&(_, id)| !base.maker(id).may_be_modder());
     let restated: HashSet<&String> = unchanged.iter().map(|(path, _)| path).collect();
     found.files.retain(|file| !restated.contains(&file.path));
 
-    let compare = |file| counterpart(base, record, file);
+    let compare = |file| counterpart(base, file);
     let counterparts = threads::try_map(&found.files, base.volume.parallelism(), compare)?;
     let mut views = Vec::new();
+    let mut outdated = Vec::new();
     for (file, (item, likeness)) in found.files.into_iter().zip(counterparts) {
         let is_equal = likeness == Likeness::Equal;
         match item {
@@ -69,9 +70,9 @@ pub fn compare<'a>(
                 if let Some(Item::Node(id)) = item {
                     changes.deleted.remove(&id);
                 }
-                report.left_out.push((file.path, "unchanged"));
+                outdated.push(file.path);
             }
-            Some(Item::Node(id)) if is_equal && base.maker(id) == Maker::Modder => {
+            Some(Item::Node(id)) if likeness == Likeness::EqualToMod => {
                 changes.put(&file.path, Content::Base(&base.volume, id));
             }
             Some(Item::Node(id)) if is_equal => {
@@ -100,6 +101,8 @@ pub fn compare<'a>(
     changes
         .deleted_already
         .retain(|path| !added.contains(&fold(path)));
+    report.leave_out(&outdated, "unchanged");
+    report.warn_of(outdated, Warning::Outdated);
     leave_out_unchanged(base, unchanged, report);
     Ok((changes, views))
 }
@@ -108,7 +111,8 @@ pub fn compare<'a>(
 pub fn leave_out_unchanged(base: &Base, unchanged: Vec<(String, Id)>, report: &mut Report) {
     let mut by_patch: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     for (path, id) in unchanged {
-        if base.maker(id) == Maker::Unsure {
+        let is_recorded = base.record.original(&path).is_some();
+        if base.maker(id) == Maker::LikelyGame && !is_recorded {
             let archive = &base.volume.archive(id).name;
             by_patch.entry(archive).or_default().push(path.clone());
         }
@@ -130,13 +134,14 @@ fn is_picture_folder(converters: &Converters, path: &str) -> bool {
     originals.any(|(_, suffix)| suffix == PICTURES)
 }
 
-/// A mark counts only in the game's own spelling. Under another one it took the place of a link.
+/// A mark counts only in the game's own spelling, since under another one an overlay may have put it
+/// in the place of a link. But a file that the record knows was deleted, however it is spelled now.
 fn note_deletions(changes: &mut Changes, found: &Found) {
     let tree = changes.tree();
     for path in &found.whiteouts {
         // A whiteout of anything else is that of a view, which the game never had.
         if let Some(id) = changes.base.find(path)
-            && tree.name(id) == name(path)
+            && (tree.name(id) == name(path) || changes.base.record.original(path).is_some())
         {
             changes.delete(id);
         }
@@ -170,20 +175,29 @@ fn fold(path: &str) -> String {
 }
 
 /// What the base has at the path of a file in the folder.
-fn counterpart(base: &Base, record: &Record, file: &InputFile) -> Result<(Option<Item>, Likeness)> {
+fn counterpart(base: &Base, file: &InputFile) -> Result<(Option<Item>, Likeness)> {
     let found = base.volume.find(&file.path)?;
     if let Some((item, attributes)) = &found
         && !base.volume.is_folder(*item)
         && attributes.size == file.size()
         && has_same_bytes(base, *item, file)?
     {
-        return Ok((Some(*item), Likeness::Equal));
+        let likeness = match *item {
+            Item::Node(id) if originals::may_be_modded(base, id)? => Likeness::EqualToMod,
+            _ => Likeness::Equal,
+        };
+        return Ok((Some(*item), likeness));
     }
-    let likeness = match originals::is_original(record, file)? {
-        true => Likeness::Outdated,
-        false => Likeness::Different,
+    let item = found.map(|(item, _)| item);
+    // The recorded original may have come from the mod's earlier version, and then it is work too.
+    let may_be_the_games = match item {
+        Some(item) => !base.is_in_earlier_version(item.id()),
+        None => false,
     };
-    Ok((found.map(|(item, _)| item), likeness))
+    if may_be_the_games && originals::is_original(&base.record, file)? {
+        return Ok((item, Likeness::Outdated));
+    }
+    Ok((item, Likeness::Different))
 }
 
 fn has_same_bytes(base: &Base, item: Item, file: &InputFile) -> Result<bool> {

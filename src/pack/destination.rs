@@ -1,12 +1,14 @@
 //! Keeps packing from destroying what is at its destination.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::error::{Error, Result};
 use super::request::Request;
+use crate::archive::Archive;
 use crate::base::error::Kind;
 use crate::base::text::strip_suffix;
-use crate::formats::packing::{Content, Job, Writer};
+use crate::formats::packing::{Content, Job, Maker, Writer};
 use crate::formats::{self, ReadOptions};
 use crate::source::Source;
 use crate::volume::Volume;
@@ -63,7 +65,12 @@ pub fn check_is_free(request: &Request, path: &Path) -> Result<()> {
 }
 
 /// An archive that cannot be opened may well be one of the game's, with a key that was not given.
-pub fn check_opens(request: &Request, path: &Path) -> Result<()> {
+pub fn check_all_open(request: &Request) -> Result<()> {
+    let paths = all_files_of(&request.destination);
+    paths.iter().try_for_each(|path| check_opens(request, path))
+}
+
+fn check_opens(request: &Request, path: &Path) -> Result<()> {
     if !path.exists() {
         return Ok(());
     }
@@ -74,7 +81,8 @@ pub fn check_opens(request: &Request, path: &Path) -> Result<()> {
     let source = Source::local(path).map_err(unreadable)?;
     let format = match formats::recognise(&source) {
         Ok(format) => format,
-        Err(error) if error.kind == Kind::Foreign => return Ok(()),
+        // A file beside the archive may be a mere part, which has no table.
+        Err(error) if error.kind == Kind::Foreign || path != request.destination => return Ok(()),
         // Outside the game, it is taken for some other file that the user wants gone.
         Err(error) if error.is_permanent() && !request.writes_into_base_folder() => return Ok(()),
         Err(error) => return Err(unreadable(error)),
@@ -85,6 +93,39 @@ pub fn check_opens(request: &Request, path: &Path) -> Result<()> {
     };
     formats::read_as(format, &source, &options).map_err(unreadable)?;
     Ok(())
+}
+
+/// A whole archive holds all that the base shows, so it would put other mods into the game's own.
+///
+/// Where it replaces nothing of the game's, this gives the names of those mods.
+pub fn check_for_mods_in_whole(
+    request: &Request,
+    base: &Volume,
+    writer: &dyn Writer,
+    job: &Job,
+) -> Result<Vec<String>> {
+    let maker = |archive: &Archive| writer.maker(archive, &base.archives);
+    let destination = request.location().absolute();
+    let is_overwritten = |archive: &&Archive| archive.source.location.absolute() == destination;
+    let mut suppliers = BTreeSet::new();
+    for file in job.top.all_files() {
+        if let Content::Base(_, id) = file.content {
+            suppliers.insert(base.tree.archive(id) as usize);
+        }
+    }
+    let suppliers = suppliers.into_iter().map(|number| &base.archives[number]);
+    let mods =
+        suppliers.filter(|archive| maker(archive) == Maker::Modder && !is_overwritten(archive));
+    let names = Vec::from_iter(mods.map(|archive| archive.name.clone()));
+    match (names.first(), base.archives.iter().find(is_overwritten)) {
+        (Some(name), Some(overwritten)) if maker(overwritten) != Maker::Modder => {
+            Err(Error::BakesInMod {
+                path: request.destination.clone(),
+                archive: name.clone(),
+            })
+        }
+        _ => Ok(names),
+    }
 }
 
 /// What a wrong key decrypts is noise, which must not take the place of a sound archive.

@@ -64,6 +64,13 @@ pub enum Error {
     )]
     KeyNotProved { archive: String, path: PathBuf },
 
+    #[error(
+        "{}: the files of the mod {archive} would replace the game's own in it; \
+         take that mod out of the game first, or make this archive alone the base",
+        .path.display()
+    )]
+    BakesInMod { path: PathBuf, archive: String },
+
     /// Each view comes with its path in the folder.
     #[error("{} cannot go back", counted(.0.len(), "view"))]
     ViewsRefused(Vec<(String, base::error::Error)>),

@@ -34,7 +34,6 @@ mod take_back;
 mod tests;
 mod write;
 
-use crate::changes::record::Record;
 use crate::formats::packing::{InputFolder, Job, Writer};
 use base::Base;
 use changes::Changes;
@@ -78,14 +77,13 @@ fn pack_changes(request: &Request, progress: &dyn Progress) -> Result<Report> {
     let mut found = scan::folder(request, &is_clutter, &mut report)?;
     let empty_job = base.job(request, InputFolder::default(), Vec::new())?;
     sources::compile_all(&mut found, base.writer, &empty_job, &mut report)?;
-    let record = Record::load(&request.folder)?.unwrap_or_default();
-    let changes = find_changes(&base, found, &record, &mut report)?;
-    base.check_can_lose_overwritten(&changes.changed_paths())?;
+    let changes = find_changes(&base, found, &mut report)?;
+    base.check_can_lose_overwritten(request, &changes.changed_paths())?;
     fit::warn_of_misfit(&base, &changes, &mut report);
 
     let job = if request.is_whole {
         fit::warn_of_deletions_without_effect(request, &base, &changes, &mut report);
-        whole_job(request, &base, changes)?
+        whole_job(request, &base, changes, &mut report)?
     } else {
         patch_job(request, &base, changes, &mut report)?
     };
@@ -97,19 +95,26 @@ fn pack_changes(request: &Request, progress: &dyn Progress) -> Result<Report> {
 fn find_changes<'a>(
     base: &'a Base,
     found: scan::Found,
-    record: &Record,
     report: &mut Report,
 ) -> Result<Changes<'a>> {
-    let (mut changes, edited_views) = compare::compare(base, found, record, report)?;
+    let (mut changes, edited_views) = compare::compare(base, found, report)?;
     take_back::take_back_all(&mut changes, edited_views, report)?;
-    originals::check_for_updates(&changes, record, report)?;
+    originals::check_for_updates(&changes, report)?;
     fit::check_for_misnamed_views(base, &changes, report)?;
     changes.describe(report);
     Ok(changes)
 }
 
-fn whole_job<'a>(request: &'a Request, base: &'a Base, changes: Changes<'a>) -> Result<Job<'a>> {
-    base.job(request, changes.into_whole(), Vec::new())
+fn whole_job<'a>(
+    request: &'a Request,
+    base: &'a Base,
+    changes: Changes<'a>,
+    report: &mut Report,
+) -> Result<Job<'a>> {
+    let job = base.job(request, changes.into_whole(), Vec::new())?;
+    let mods = destination::check_for_mods_in_whole(request, &base.volume, base.writer, &job)?;
+    report.warn_of(mods, Warning::HoldsMods);
+    Ok(job)
 }
 
 fn patch_job<'a>(

@@ -1,22 +1,23 @@
-//! Notices what a game's update has done to the files that the folder changes.
+//! Tells from the folder's record what the user, an update of the game and other mods have changed.
 //!
-//! The folder's record has the hash of each original, from when a mount first changed it or another
-//! file of its package. A folder without a record is taken to be made for the game as it is.
+//! The record has the hash of each original, from when a mount first changed it or another file of
+//! its package. A folder without a record is taken to be made for the game as it is.
 
 use std::collections::BTreeSet;
 
+use super::base::Base;
 use super::changes::Changes;
-use super::error::{Error, Result};
+use super::error::{Error, Result as PackResult};
 use super::report::{Report, Warning};
-use crate::base::error::Kind;
+use crate::archive::Archive;
+use crate::base::error::{Kind, Result};
 use crate::changes::hash::Hash;
 use crate::changes::record::Record;
 use crate::formats::packing::{InputFile, Maker};
-use crate::tree::Id;
-use crate::volume::Item;
+use crate::tree::{Id, ROOT};
 
 /// Whether a saved file is still what the mount showed, so that its user has changed nothing.
-pub fn is_original(record: &Record, file: &InputFile) -> crate::base::error::Result<bool> {
+pub fn is_original(record: &Record, file: &InputFile) -> Result<bool> {
     let Some(original) = record.original(&file.path) else {
         return Ok(false);
     };
@@ -27,20 +28,43 @@ pub fn is_original(record: &Record, file: &InputFile) -> crate::base::error::Res
     Ok(original == hasher.finalize().into())
 }
 
+/// Whether a file that the base shows may be the work of a mod, such as an earlier version of this one.
+pub fn may_be_modded(base: &Base, file: Id) -> Result<bool> {
+    let maker = base.maker(file);
+    if maker == Maker::Modder {
+        return Ok(true);
+    }
+    let Some(original) = recorded(base, file) else {
+        // A mount records every original, so a file that has none was added by the user.
+        let was_mounted = !base.record.game.archives.is_empty();
+        let archive = base.volume.archive(file);
+        let is_largest = base
+            .volume
+            .archives
+            .iter()
+            .all(|it| it.source.len() <= archive.source.len());
+        return Ok(maker == Maker::LikelyModder || (was_mounted && !is_largest));
+    };
+    Ok(!is_shown(base, file, original)?)
+}
+
 /// Warns of each original that has changed since, and refuses a package of two versions.
-pub fn check_for_updates(changes: &Changes, record: &Record, report: &mut Report) -> Result<()> {
-    let tree = changes.tree();
+pub fn check_for_updates(changes: &Changes, report: &mut Report) -> PackResult<()> {
+    let (base, tree) = (changes.base, changes.tree());
     let touched = changes
         .replaced
         .keys()
         .copied()
         .chain(changes.deleted_files());
     let packages = touched.map(|id| changes.belonging_with(&tree.path(id)));
-    let mut updated_paths = Vec::new();
+    let mut updated = Vec::new();
     for package in BTreeSet::from_iter(packages) {
         let saved = package.iter().find(|&&id| changes.is_saved(id));
         for &id in &package {
-            if !has_changed_since(changes, record, id)? {
+            let Some(original) = recorded(base, id) else {
+                continue;
+            };
+            if is_shown(base, id, original)? || is_of_earlier_version(base, id, original)? {
                 continue;
             }
             if let Some(&saved) = saved
@@ -49,28 +73,72 @@ pub fn check_for_updates(changes: &Changes, record: &Record, report: &mut Report
             {
                 return Err(Error::MixesVersions {
                     saved: tree.path(saved),
-                    updated: changes.base.volume.tree.path(id),
+                    updated: tree.path(id),
                 });
             }
-            // An installed version of this very mod changes the originals too.
-            if changes.base.maker(id) != Maker::Modder {
-                updated_paths.push(tree.path(id));
+            if !is_only_covered_by_mods(base, id, original)? {
+                updated.push(tree.path(id));
             }
         }
     }
-    report.warn_of(updated_paths, Warning::Updated);
+    // The game had these when they were changed, and has them no longer.
+    let was_removed = |path: &&String| {
+        let is_mods_own = base
+            .earlier
+            .as_ref()
+            .is_some_and(|it| it.tree.find(ROOT, path).is_some());
+        base.record.original(path).is_some() && !is_mods_own
+    };
+    updated.extend(changes.added.keys().filter(was_removed).cloned());
+    report.warn_of(updated, Warning::Updated);
     Ok(())
 }
 
-fn has_changed_since(changes: &Changes, record: &Record, file: Id) -> Result<bool> {
-    let volume = &changes.base.volume;
-    let Some(original) = record.original(&volume.tree.path(file)) else {
+fn recorded(base: &Base, file: Id) -> Option<Hash> {
+    base.record.original(&base.volume.tree.path(file))
+}
+
+fn is_shown(base: &Base, file: Id, original: Hash) -> Result<bool> {
+    let member = base.volume.tree.member(file).unwrap_or(0);
+    has_hash(base.volume.archive(file), member, original)
+}
+
+fn is_of_earlier_version(base: &Base, file: Id, original: Hash) -> Result<bool> {
+    let Some(earlier) = &base.earlier else {
         return Ok(false);
     };
-    match Hash::of(volume, Item::Node(file), volume.size(file)) {
-        Ok(now) => Ok(now != original),
-        // A damaged file is no update, and it fails later if the mod needs its bytes.
-        Err(error) if error.kind == Kind::HashMismatch => Ok(false),
-        Err(error) => Err(error.into()),
+    let file = earlier.tree.find(ROOT, &base.volume.tree.path(file));
+    match file.and_then(|file| Some((earlier.archive(file), earlier.tree.member(file)?))) {
+        Some((archive, member)) => has_hash(archive, member, original),
+        None => Ok(false),
     }
+}
+
+/// Whether the original is still there, with nothing but mods over it.
+fn is_only_covered_by_mods(base: &Base, file: Id, original: Hash) -> Result<bool> {
+    for (maker, archive, member) in base.copies(file).into_iter().rev() {
+        if has_hash(archive, member, original)? {
+            return Ok(true);
+        }
+        if !maker.may_be_modder() {
+            break;
+        }
+    }
+    Ok(false)
+}
+
+fn has_hash(archive: &Archive, member: u32, wanted: Hash) -> Result<bool> {
+    let chunk = archive.chunk_size(member);
+    let mut hasher = blake3::Hasher::new();
+    for offset in (0..archive.member(member).size).step_by(chunk as usize) {
+        let pieces = match archive.read(member, offset, chunk) {
+            // A damaged file is no update, and it fails later if the mod needs its bytes.
+            Err(error) if error.kind == Kind::HashMismatch => return Ok(true),
+            pieces => pieces?,
+        };
+        for piece in pieces {
+            hasher.update(&piece);
+        }
+    }
+    Ok(wanted == hasher.finalize().into())
 }

@@ -61,6 +61,10 @@ pub enum Warning {
     TakenFromMod { archive: String, paths: Paths },
     #[error("the game has changed {0} since you did, and the mod may undo that; compare the two")]
     Updated(Paths),
+    #[error("left out as unchanged, although the game has another version by now: {0}")]
+    Outdated(Paths),
+    #[error("the archive also holds the files of installed mods: {0}")]
+    HoldsMods(Paths),
 
     #[error("{path}: no game loads this file; to change {asset}, {advice}")]
     Misnamed {

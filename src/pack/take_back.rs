@@ -14,12 +14,13 @@ use super::compare::{self, SavedView};
 use super::edited::{self, Edited};
 use super::error::{Error, Result as PackResult};
 use super::losses;
+use super::originals;
 use super::report::{Report, Warning};
 use crate::base;
 use crate::base::error::{Result, error, fail};
 use crate::base::text::strip_suffix;
 use crate::formats::converter::{Converters, Edit, PICTURES, TakenBack};
-use crate::formats::packing::{Content, InputFile, Maker, join, name, parent};
+use crate::formats::packing::{Content, InputFile, join, name, parent};
 use crate::formats::{self, Files};
 use crate::media::png_decode;
 use crate::tree::{Id, ROOT, Tree};
@@ -83,8 +84,7 @@ pub fn take_back_all(
     if !refusals.is_empty() {
         return Err(Error::ViewsRefused(refusals));
     }
-    settle_unchanged(changes, unchanged, report);
-    Ok(())
+    Ok(settle_unchanged(changes, unchanged, report)?)
 }
 
 fn no_such_view(changes: &Changes, path: &str) -> base::error::Error {
@@ -109,23 +109,30 @@ fn converter_for(changes: &Changes, view: ViewId) -> Result<usize> {
 }
 
 /// A view that a mod's file shows already is an edit all the same: the patch must hold that file.
-fn settle_unchanged(changes: &mut Changes, views: Vec<(String, Id)>, report: &mut Report) {
+fn settle_unchanged(
+    changes: &mut Changes,
+    views: Vec<(String, Id)>,
+    report: &mut Report,
+) -> Result<()> {
     let base = changes.base;
     let mut left_out = Vec::new();
     for (path, original) in views {
-        let mut parts = changes.belonging_with(&changes.tree().path(original));
-        parts.retain(|&id| base.maker(id) == Maker::Modder && changes.keeps(id));
-        if parts.is_empty() {
-            left_out.push((path, original));
+        let mut is_needed = false;
+        for id in changes.belonging_with(&changes.tree().path(original)) {
+            if changes.keeps(id) && originals::may_be_modded(base, id)? {
+                changes
+                    .replaced
+                    .entry(id)
+                    .or_insert(Content::Base(&base.volume, id));
+                is_needed = true;
+            }
         }
-        for id in parts {
-            changes
-                .replaced
-                .entry(id)
-                .or_insert(Content::Base(&base.volume, id));
+        if !is_needed {
+            left_out.push((path, original));
         }
     }
     compare::leave_out_unchanged(base, left_out, report);
+    Ok(())
 }
 
 /// The converters for one state of the tree. They may remember what they learn of it.

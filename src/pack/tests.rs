@@ -24,7 +24,7 @@ fn base(paks: &[&[(&str, &[u8])]]) -> Base {
         |(number, files): (usize, &&[(&str, &[u8])])| (format!("pak{number}.pak"), quake(files));
     let volume = Volume::in_memory(paks.iter().enumerate().map(named), &options);
     let writer = formats::writers().find(|writer| writer.writes(&volume.archives[0]));
-    Base::new(volume, writer.unwrap(), options, None)
+    Base::new(volume, writer.unwrap(), options)
 }
 
 fn folder(files: &[(&str, &[u8])]) -> Found {
@@ -41,7 +41,7 @@ fn folder(files: &[(&str, &[u8])]) -> Found {
 /// The paths and bytes of the patch, and the report.
 fn patch(base: &Base, found: Found) -> (Vec<(String, Vec<u8>)>, Report) {
     let mut report = Report::default();
-    let changes = find_changes(base, found, &Record::default(), &mut report).unwrap();
+    let changes = find_changes(base, found, &mut report).unwrap();
     let top = changes.into_patch(&mut report);
     let whole = |file: &InputFile| (file.path.clone(), file.read(0..file.size()).unwrap().into());
     (top.all_files().map(whole).collect(), report)

@@ -23,7 +23,7 @@ pub fn write(
     for path in &paths {
         destination::check_is_free(request, path)?;
     }
-    destination::check_opens(request, job.destination)?;
+    destination::check_all_open(request)?;
     writer.check(job)?;
 
     progress.start(job.top.size());

@@ -3,6 +3,7 @@
 use crate::harness::{World, files};
 use crate::samples::cooked::Place;
 use crate::samples::cooked_textures::TextureSample;
+use crate::samples::iostore::{Container, Encryption};
 use crate::samples::packages::Form;
 use crate::samples::pictures::encode_png;
 use crate::samples::quake_assets::{palette, texture, wad};
@@ -277,4 +278,101 @@ fn an_update_of_the_game_is_neither_undone_in_silence_nor_mixed_with_older_files
     assert_eq!(listed(&w, "Mine_P.pak"), ["G/edited.ini"]);
     w.run("pakfs pack other --base G --to Other_P.pak")
         .fails("T.uexp: the game has another G/Content/T.uasset");
+}
+
+#[test]
+fn a_new_folder_with_the_sources_of_the_installed_mod_keeps_them_all() {
+    for name in ["Mine_P.pak", "Next_P.pak"] {
+        let w = unreal_game(&[("G/a.ini", noise(1, 999)), ("G/b.ini", noise(2, 999))]);
+        w.write_tree(
+            "sources",
+            &files(&[("G/a.ini", "mine"), ("G/new.ini", "new")]),
+        );
+        w.run(&format!(
+            "set -e; pakfs pack sources --base G --to {PAKS}/Mine_P.pak
+             pakfs mount G m --changes mod; cp -r sources/G m; echo more >m/G/b.ini; pakfs unmount m
+             {PACK} {PAKS}/{name}"
+        ))
+        .ok();
+        assert_eq!(
+            listed(&w, &format!("{PAKS}/{name}")),
+            ["G/a.ini", "G/b.ini", "G/new.ini"]
+        );
+    }
+}
+
+#[test]
+fn an_installed_version_hides_neither_work_nor_an_update() {
+    for first in ["First_P.pak", "G-Windows99.pak"] {
+        let w = unreal_game(&[("G/a.ini", noise(1, 999)), ("G/gone.ini", noise(2, 999))]);
+        w.run(&format!(
+            "set -e; pakfs mount G m --changes mod; echo mine | tee m/G/a.ini m/G/new.ini
+             rm m/G/gone.ini; pakfs unmount m; {PACK} {PAKS}/{first}"
+        ))
+        .ok();
+        let update = Pak::new(
+            11,
+            "",
+            &[("G/a.ini", noise(3, 999)), ("G/GONE.ini", noise(2, 999))],
+        );
+        w.write(&format!("{PAKS}/G-Windows.pak"), update.build());
+        w.run(&format!("{PACK} Second_P.pak"))
+            .warns("the game has changed G/a.ini");
+        assert_eq!(listed(&w, "Second_P.pak"), ["G/a.ini", "G/new.ini"]);
+        assert_eq!(
+            listed(&w, &format!("{PAKS}/G-Windows.pak Second_P.pak")).len(),
+            2
+        );
+    }
+}
+
+#[test]
+fn the_game_s_own_archives_lose_nothing_to_a_mod() {
+    let w = unreal_game(&[("G/a.ini", noise(1, 999)), ("G/b.ini", noise(2, 999))]);
+    let patch = Pak::new(11, "", &[("G/a.ini", "patched")]).build();
+    w.write(&format!("{PAKS}/G-Windows_0_P.pak"), &patch);
+    w.write("mod/G/b.ini", "mine");
+    w.run(&format!("{PACK} {PAKS}/G-Windows_0_P.pak"))
+        .fails("would take 1 file out");
+
+    w.run(&format!("mv {PAKS}/G-Windows_0_P.pak {PAKS}/Other_P.pak"))
+        .ok();
+    w.run(&format!("{PACK} {PAKS}/G-Windows.pak --whole"))
+        .fails("the files of the mod");
+    w.run(&format!("{PACK} copy.pak --whole"))
+        .warns("also holds the files of installed mods");
+}
+
+#[test]
+fn a_container_that_cannot_be_opened_is_not_replaced_through_its_pak() {
+    let w = unreal_game(&[("G/a.ini", noise(1, 9999))]);
+    let mut container = Container::new(5, "", &[("G/Content/A.uasset", "zen")]);
+    container.encryption = Encryption::Ecb;
+    for (name, bytes) in container.build().files(&format!("{PAKS}/pakchunk1")) {
+        w.write(&name, bytes);
+    }
+    w.write(
+        &format!("{PAKS}/pakchunk1.pak"),
+        Pak::new(11, "", &[("G/a.ini", "")]).build(),
+    );
+    w.write("mod/G/a.ini", "mine");
+    w.run(&format!("{PACK} {PAKS}/pakchunk1.pak"))
+        .fails("pakchunk1.utoc is not replaced");
+}
+
+#[test]
+fn a_cut_header_and_a_cut_or_deleted_bulk_file_are_refused() {
+    let sample = TextureSample::new("G8", 4, 4, &[Place::Ubulk, Place::Inline]);
+    let w = unreal_game(&sample.cook(Form::Ue427).named("G/Content/T"));
+    for (name, cause) in [
+        ("T.uasset", "cut short"),
+        ("T.ubulk", "has 0 bytes"),
+        (".wh.T.ubulk", "is deleted"),
+    ] {
+        w.write(&format!("mod/G/Content/{name}"), "");
+        for whole in ["", "--whole"] {
+            w.run(&format!("{PACK} Mine_P.pak {whole}")).fails(cause);
+        }
+        w.run("rm -r mod").ok();
+    }
 }

@@ -23,7 +23,7 @@ pub fn of(archive: &Archive, archives: &[Archive]) -> Maker {
         stems.contains(&Some(without_extension(&other)))
     };
     if archives.iter().any(is_patched) {
-        Maker::Unsure
+        Maker::LikelyGame
     } else {
         Maker::Modder
     }

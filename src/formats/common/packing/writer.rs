@@ -38,10 +38,13 @@ pub trait Writer: Sync {
     fn maker(&self, archive: &Archive, archives: &[Archive]) -> Maker {
         let folder = |it: &'_ Archive| Some(it.source.location.path()?.parent()?.to_owned());
         let is_beside_first = archives.first().and_then(folder) == folder(archive);
-        if is_beside_first && !self.is_patch_name(&archive.source.location.file_name()) {
-            Maker::Game
-        } else {
-            Maker::Modder
+        match (
+            is_beside_first,
+            self.is_patch_name(&archive.source.location.file_name()),
+        ) {
+            (true, false) => Maker::Game,
+            (true, true) if !self.capabilities().mods_choose_names => Maker::LikelyModder,
+            _ => Maker::Modder,
         }
     }
 
@@ -128,6 +131,14 @@ pub struct Capabilities {
 pub enum Maker {
     Game,
     /// It is named like a patch of the game's own, as some mods are too.
-    Unsure,
+    LikelyGame,
+    /// It has the next number, which some games use themselves and which mods use too.
+    LikelyModder,
     Modder,
+}
+
+impl Maker {
+    pub fn may_be_modder(self) -> bool {
+        matches!(self, Self::LikelyModder | Self::Modder)
+    }
 }

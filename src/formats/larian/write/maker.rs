@@ -33,7 +33,7 @@ pub fn of(archive: &Archive, archives: &[Archive]) -> Maker {
     let first_word = name.split(['.', '_']).next().unwrap_or_default();
     let priority = |it| layout_of(it).map(|layout| layout.priority);
     if name.starts_with("patch") {
-        Maker::Unsure
+        Maker::LikelyGame
     } else if priority(archive) <= priority(first) || GAMES_OWN.contains(&first_word) {
         Maker::Game
     } else {

@@ -83,7 +83,7 @@ fn the_games_own_archives_are_told_from_mods() {
         ("Data/Assets.pak", 0, Maker::Game),
         ("Data/Localization/French/French.pak", 5, Maker::Game),
         ("Data/Gustav_Textures.pak", 5, Maker::Game),
-        ("Data/Patch8_Hotfix1.pak", 30, Maker::Unsure),
+        ("Data/Patch8_Hotfix1.pak", 30, Maker::LikelyGame),
         ("Data/GameTweaks.pak", 31, Maker::Modder),
         ("Mods/Patch.pak", 0, Maker::Modder),
         ("Downloads/Other.pak", 0, Maker::Modder),

@@ -25,7 +25,7 @@ pub fn maker(archive: &Archive, archives: &[Archive]) -> Maker {
     if is_in_mods || name.starts_with("zz") {
         Maker::Modder
     } else if number > Some(1) {
-        Maker::Unsure
+        Maker::LikelyGame
     } else {
         Maker::Game
     }

@@ -23,7 +23,7 @@ pub fn maker_by_name(name: &str) -> Maker {
     match rest[..rest.len() - ending.len()].parse::<u32>() {
         Ok(0) => Maker::Game,
         Ok(1..=6) if ending.starts_with('-') => Maker::Game,
-        Ok(_) if ending.starts_with('.') => Maker::Unsure,
+        Ok(_) if ending.starts_with('.') => Maker::LikelyGame,
         _ => Maker::Modder,
     }
 }

@@ -81,5 +81,5 @@ fn a_name_tells_who_made_an_id_tech_archive() {
     for name in ["pak7-mine.pk3", "z_mine.pk3", "pakrat.pk3"] {
         assert_eq!(id_tech::maker_by_name(name), Maker::Modder, "{name}");
     }
-    assert_eq!(id_tech::maker_by_name("pak8.pk3"), Maker::Unsure);
+    assert_eq!(id_tech::maker_by_name("pak8.pk3"), Maker::LikelyGame);
 }

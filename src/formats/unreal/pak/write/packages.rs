@@ -20,11 +20,45 @@ pub fn check(job: &Job) -> Result<()> {
     }
     for file in job.top.all_files() {
         if let Some((stem, Part::Header)) = parts::split(&file.path) {
-            let uexp = packed.get(&(names::fold(stem).collect(), Part::Exports));
-            check_exports(base, file, uexp.copied())?;
+            let stem: String = names::fold(stem).collect();
+            let packed_part = |part| packed.get(&(stem.clone(), part)).copied();
+            check_exports(base, file, packed_part(Part::Exports))?;
+            check_bulk_files(base, file, packed_part)?;
         }
     }
     check_deletions(job, base)
+}
+
+/// The header and the exports say where each payload lies. While they stay, so must the payloads.
+fn check_bulk_files<'j>(
+    base: &dyn Files,
+    header: &InputFile,
+    packed: impl Fn(Part) -> Option<&'j InputFile<'j>>,
+) -> Result<()> {
+    let is_as_in_base = |file: &InputFile| matches!(file.content, Content::Base(..));
+    if !is_as_in_base(header) || !packed(Part::Exports).is_none_or(is_as_in_base) {
+        return Ok(());
+    }
+    for (own, part) in parts::at_path(base.tree(), &header.path) {
+        let size = base.size(own);
+        match packed(part) {
+            Some(file) if file.size() < size && is_readable(&header.content)? => fail!(
+                Unsupported,
+                "{}: it has {} bytes, but {} needs {size}; save all the package's files, or keep the length",
+                file.path,
+                file.size(),
+                header.path
+            ),
+            None => fail!(
+                Unsupported,
+                "{} is deleted, but {} needs it; delete all the files of the package, or none",
+                base.tree().path(own),
+                header.path
+            ),
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// A game crashes on a header whose `.uexp` or bulk file is gone.
@@ -71,6 +105,16 @@ fn check_exports(base: &dyn Files, header: &InputFile, uexp: Option<&InputFile>)
         return Ok(());
     }
     let Some(stated) = stated_length(&header.content)? else {
+        if let Some(own) = own(Part::Header)
+            && stated_length(&Content::Base(base, own))?.is_some()
+            && !is_self_contained(&header.content)?
+        {
+            fail!(
+                Unsupported,
+                "{}: it is cut short or damaged, and the game could not load it",
+                header.path
+            );
+        }
         return Ok(());
     };
     let Some(uexp) = uexp else {
@@ -109,10 +153,24 @@ fn check_exports(base: &dyn Files, header: &InputFile, uexp: Option<&InputFile>)
     Ok(())
 }
 
+fn parse(header: &Content) -> Result<Option<Package>> {
+    let bytes = header.read(0..header.size().min(limits::ASSET_BYTES))?;
+    Ok(Package::parse(&bytes).ok())
+}
+
+fn is_readable(header: &Content) -> Result<bool> {
+    Ok(parse(header)?.is_some())
+}
+
+/// Whether the header's own file holds the exports too, as an older engine's does.
+fn is_self_contained(header: &Content) -> Result<bool> {
+    let end = parse(header)?.and_then(|package| package.exports_end().ok());
+    Ok(end.is_some_and(|end| end <= header.size()))
+}
+
 /// The length of the `.uexp`, if this is the header of a cooked package that has one.
 fn stated_length(header: &Content) -> Result<Option<u64>> {
-    let bytes = header.read(0..header.size().min(limits::ASSET_BYTES))?;
-    let Ok(package) = Package::parse(&bytes) else {
+    let Some(package) = parse(header)? else {
         return Ok(None);
     };
     let header_size = package.stored.len() as u64;

@@ -31,6 +31,8 @@ pub enum Kind {
     /// No package has the path or name that was asked for.
     NoSuchAsset,
 
+    /// No installed game, or more than one, has the name that was asked for.
+    NoSuchGame,
     /// A file or a URL does not exist.
     NotFound,
     /// The system ran out of open files, memory or the like.
@@ -106,6 +108,7 @@ impl Error {
             | Kind::Foreign
             | Kind::KeyMissing
             | Kind::WrongKey
+            | Kind::NoSuchGame
             | Kind::NoSuchAsset => true,
             Kind::NotFound
             | Kind::OutOfResources

@@ -42,6 +42,7 @@ pub struct Game {
     pub mappings: Option<String>,
     pub no_merge: bool,
     pub salvage: bool,
+    pub skips_unreadable: bool,
 }
 
 /// One line of the journal. Applying the same lines a second time changes nothing.

@@ -1,6 +1,7 @@
 //! The command line: a file for each command, and what they share.
 
 mod actors;
+mod asking;
 mod cache;
 mod cat;
 mod comparing;
@@ -8,8 +9,10 @@ mod conflicts;
 mod deps;
 mod desktop;
 mod diff;
+mod edit;
 mod extract;
 mod fetch;
+mod games;
 mod include;
 mod info;
 mod list;
@@ -20,6 +23,7 @@ mod output;
 mod pack;
 mod package_files;
 mod reading;
+mod recorded;
 mod remedy;
 mod remembered_keys;
 mod secrets;
@@ -39,13 +43,14 @@ use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 use crate::base::process;
 use secrets::SECRETS;
 
-/// Mount game .pak archives as read-only folders
+/// Mount game .pak archives as folders, and make mods of what you change there
 ///
-/// Reads Unreal Engine paks and IoStore containers, Quake paks, ENPAK (Age of Sail II, Privateer's
-/// Bounty), and the paks of Larian, Chromium, Starbound and PopCap, or that are ZIP files.
+/// It opens Unreal Engine 4 and 5 games, Quake I to III, Half-Life, Doom 3, Baldur's Gate 3,
+/// Divinity 2, Kingdom Come, Crysis, Starbound, Plants vs. Zombies, Age of Sail II, Privateer's
+/// Bounty, and Chromium's resource packs.
 ///
-/// An ARCHIVE is a file, a game's folder, an http(s) URL, or @LIST: a text file or URL that names
-/// one archive a line.
+/// An ARCHIVE is a file, a game's folder, steam:NAME, an http(s) URL, or @LIST: a text file or URL
+/// that names one archive a line.
 /// Several archives merge into one tree, in which the later one wins.
 #[derive(Parser)]
 #[command(name = "pakfs", version, max_term_width = 100, after_help = EXAMPLES)]
@@ -62,6 +67,8 @@ struct Cli {
 
 const EXAMPLES: &str = "\
 Examples:
+  pakfs edit steam:Palworld               the game as a folder in which editors can save
+  pakfs pack ~/Mods/Palworld --install    the mod, where the game loads it
   pakfs mount texture.pak                 browse it under ~/Paks/texture
   pakfs mount ~/Games/Foo --key 0x1A2B... a whole game, with its patches and mods
   pakfs open geometry.pak texture.pak     in the file manager, with PNG and GLB views
@@ -75,6 +82,8 @@ enum Command {
     Unmount(unmount::Args),
     Status(status::Args),
     Open(open::Args),
+    Edit(edit::Args),
+    Games(games::Args),
     List(list::Args),
     Info(info::Args),
     Cat(cat::Args),
@@ -143,6 +152,8 @@ fn execute(command: Command) -> Result<()> {
         Command::Unmount(args) => args.run(),
         Command::Status(args) => args.run(),
         Command::Open(args) => args.run(),
+        Command::Edit(args) => args.run(),
+        Command::Games(args) => args.run(),
         Command::List(args) => args.run(),
         Command::Info(args) => args.run(),
         Command::Cat(args) => args.run(),

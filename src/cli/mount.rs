@@ -56,11 +56,11 @@ pub struct Args {
 }
 
 // The flags that `mount` shares with `open`. clap would take a doc comment for their help.
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Editing {
     /// Let programs save in the mount, and keep what they save in DIR
     #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
-    changes: Option<PathBuf>,
+    pub changes: Option<PathBuf>,
     /// Swap the mount of these archives for a fresh one at the same place
     #[arg(long)]
     replace: bool,

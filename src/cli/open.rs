@@ -1,30 +1,30 @@
 //! `pakfs open`
 
 use std::io::{self, IsTerminal};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::asking::{self, Cancelled};
 use super::mount::{DAEMON_LOG, Editing};
 use super::mount_options::MountOptions;
 use super::reading::{Archives, Reading};
-use super::{output, remedy, remembered_keys};
-use crate::base::error::{Error, Kind};
-use crate::desktop::dialog::{self, Answer};
+use super::{output, remedy};
+use crate::base::places;
 use crate::desktop::{self, Urgency};
-use crate::formats::unreal::keys;
-use crate::mount::background::{self, Started};
-use crate::mount::{Request, Reuse};
+use crate::mount::{self, Request, Reuse, Status, background};
+use crate::volume::Options;
 
 const EXAMPLES: &str = "\
 Examples:
   pakfs open geometry.pak texture.pak
-  pakfs open ~/Games/Foo --changes mymod";
+  pakfs open steam:Palworld";
 
 /// Mount archives with --convert, and show them in the file manager
 ///
 /// This is what a double click runs. Without a terminal, a dialog asks for a missing key, and a
-/// failure or any warnings become one notification.
+/// failure or any warnings become one notification. A game that is being edited is shown with its
+/// changes.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -35,108 +35,94 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> Result<()> {
-        let has_terminal = io::stderr().is_terminal();
-        let reading = &self.archives.reading;
-        let may_ask_for_key =
-            !has_terminal && reading.key.is_empty() && reading.key_file.is_empty();
-
-        let mut request = match self.request() {
-            Ok(request) => request,
-            Err(error) => return finish(Err(error), &[], has_terminal),
-        };
-        let mut started = background::start(&request, DAEMON_LOG);
-        if may_ask_for_key && ask_for_keys(&mut request, &mut started) == Asked::Cancelled {
-            // The user knows, and needs no notification.
-            return started.outcome.map(drop);
-        }
-        let outcome = started.outcome.and_then(|point| show(&point));
-        finish(outcome, &started.warnings, has_terminal)
-    }
-
-    fn request(mut self) -> Result<Request> {
+    pub fn run(mut self) -> Result<()> {
+        let may_ask = !io::stderr().is_terminal();
         self.archives.reading.convert = true;
-        let without_options = Reading {
-            convert: true,
-            ..Reading::default()
-        };
-        let has_options = self.archives.reading != without_options;
-
-        let options = MountOptions::default();
-        let mut request = super::mount::request(&self.archives, &self.editing, &options)?;
-        if request.reuse == Reuse::SameOptions && !has_options {
-            request.reuse = Reuse::AnyWithViews;
+        let request = request(&self.archives, &self.editing);
+        let outcome = request.and_then(|mut request| mount(&mut request, may_ask));
+        let outcome = outcome.and_then(|point| show(&point));
+        match &outcome {
+            Ok(()) => notify_of_warnings(may_ask),
+            Err(error) if may_ask && !error.is::<Cancelled>() => {
+                let mut lines = vec![output::presentable(&remedy::explain(error))];
+                lines.extend(output::warnings());
+                desktop::notify(Urgency::Failure, "Cannot open the archive", &lines);
+            }
+            Err(_) => {}
         }
-        Ok(request)
+        outcome
     }
 }
 
-#[derive(PartialEq)]
-enum Asked {
-    Enough,
-    Cancelled,
-}
-
-/// While mounting fails for want of a key, asks for one and starts again. A game may need several.
-fn ask_for_keys(request: &mut Request, started: &mut Started) -> Asked {
-    let mut answers = Vec::new();
-    let mut complaint = None;
-    while let Some(locked) = missing_key(started) {
-        let problem = complaint.take().unwrap_or_else(|| locked.to_string());
-        let question = format!(
-            "{}\n\nPaste the game's AES key:",
-            output::presentable(&problem)
-        );
-        let answer = match dialog::ask("Encrypted archive", &question) {
-            Answer::Text(answer) => answer,
-            Answer::Cancelled => return Asked::Cancelled,
-            Answer::NoProgram => {
-                let advice = "no dialog could ask for the key; that takes zenity or kdialog";
-                started.warnings.push(advice.into());
-                break;
-            }
-        };
-        // The same again would fail again.
-        if answers.contains(&answer) {
-            break;
-        }
-        match keys::parse(&answer) {
-            Ok(keys) => {
-                request.volume.read.keys.extend(keys.whole);
-                request.volume.read.shortened_keys.extend(keys.shortened);
-                request.volume.on_open = Some(remembered_keys::remember);
-                *started = background::start(request, DAEMON_LOG);
-            }
-            Err(cause) => complaint = Some(format!("That was no use: {cause}")),
-        }
-        answers.push(answer);
+pub fn request(archives: &Archives, editing: &Editing) -> Result<Request> {
+    let without_options = Reading {
+        convert: true,
+        ..Reading::default()
+    };
+    let mut request = super::mount::request(archives, editing, &MountOptions::default())?;
+    if request.reuse == Reuse::SameOptions && archives.reading == without_options {
+        request.reuse = Reuse::AnyWithViews;
     }
-    Asked::Enough
+    Ok(request)
 }
 
-fn missing_key(started: &Started) -> Option<&Error> {
-    let error: &Error = started.outcome.as_ref().err()?.downcast_ref()?;
-    matches!(error.kind, Kind::KeyMissing | Kind::WrongKey).then_some(error)
+/// Mounts unless that is done already, and gives the mount point.
+pub fn mount(request: &mut Request, may_ask: bool) -> Result<PathBuf> {
+    match being_edited(request)? {
+        Some(point) => Ok(point),
+        None => start(request, may_ask),
+    }
 }
 
-fn show(point: &Path) -> Result<()> {
+pub fn show(point: &Path) -> Result<()> {
     // A double click may leave nobody at the other end.
     let _ = output::print_path(point);
     desktop::show(point)
         .with_context(|| format!("{} is mounted, but cannot be shown", point.display()))
 }
 
-/// Tells a user who has no terminal of a failure and of warnings, all in one notification.
-fn finish(outcome: Result<()>, warnings: &[String], has_terminal: bool) -> Result<()> {
-    if has_terminal {
-        return outcome;
+/// The writable mount of the same game, if there is one. It may be stale, since installing the mod
+/// changes the game's folder.
+pub fn being_edited(request: &Request) -> Result<Option<PathBuf>> {
+    if request.reuse == Reuse::Replace || request.volume.no_merge {
+        return Ok(None);
     }
-    if let Err(error) = &outcome {
-        let mut lines = vec![output::presentable(&remedy::explain(error))];
-        lines.extend_from_slice(warnings);
-        desktop::notify(Urgency::Failure, "Cannot open the archive", &lines);
-    } else if !warnings.is_empty() {
-        desktop::notify(Urgency::Warning, "Opened with warnings", warnings);
+    let arguments = Vec::from_iter(request.arguments.iter().map(|it| it.location.absolute()));
+    let wanted = request.changes.as_deref().map(places::resolve);
+    let is_it = |mount: &Status| {
+        let has_changes = mount.changes.is_some() && (wanted.is_none() || wanted == mount.changes);
+        has_changes && mount.is_alive && mount.arguments == arguments
+    };
+    Ok(mount::statuses()?
+        .into_iter()
+        .rfind(is_it)
+        .map(|mount| mount.point))
+}
+
+fn start(request: &mut Request, may_ask: bool) -> Result<PathBuf> {
+    let mut options = request.volume.clone();
+    let mut warnings = Vec::new();
+    let mut attempt = |options: &Options| {
+        request.volume = options.clone();
+        let started = background::start(request, DAEMON_LOG);
+        warnings = started.warnings;
+        started.outcome
+    };
+    let outcome = match may_ask {
+        true => asking::until_readable(&mut options, attempt),
+        false => attempt(&options),
+    };
+    // The daemon has printed these, and a notification may still want them.
+    for warning in &warnings {
+        output::keep_warning(warning);
     }
     outcome
+}
+
+/// Tells a user who has no terminal of all warnings, in one notification.
+pub fn notify_of_warnings(has_no_terminal: bool) {
+    let warnings = output::warnings();
+    if has_no_terminal && !warnings.is_empty() {
+        desktop::notify(Urgency::Warning, "Opened with warnings", &warnings);
+    }
 }

@@ -17,6 +17,7 @@ use crate::base::threads::lock;
 
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 static USES_SYSLOG: AtomicBool = AtomicBool::new(false);
+static ERRORS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 /// Holds env_logger for its reading of `RUST_LOG`.
@@ -73,11 +74,27 @@ pub fn warnings() -> Vec<String> {
     lock(&WARNINGS).clone()
 }
 
-fn keep_warning(message: &str) {
+/// The first failures that were printed before the one that ends the command.
+pub fn errors() -> Vec<String> {
+    lock(&ERRORS).clone()
+}
+
+pub fn keep_warning(message: &str) {
+    keep(&WARNINGS, message);
+}
+
+fn keep(messages: &Mutex<Vec<String>>, message: &str) {
     const MOST_KEPT: usize = 16;
-    let mut warnings = lock(&WARNINGS);
-    if warnings.len() < MOST_KEPT {
-        warnings.push(message.to_owned());
+    let mut messages = lock(messages);
+    if messages.len() < MOST_KEPT && !messages.iter().any(|kept| kept == message) {
+        messages.push(message.to_owned());
+    }
+}
+
+/// Says what to do next, unless the user wants quiet.
+pub fn advise(message: &str) {
+    if log::log_enabled!(Level::Warn) {
+        emit(Level::Info, message);
     }
 }
 
@@ -109,8 +126,10 @@ fn emit(level: Level, message: &str) {
         Level::Debug | Level::Trace => ("debug: ", libc::LOG_DEBUG),
     };
     let message = presentable(message);
-    if level == Level::Warn {
-        keep_warning(&message);
+    match level {
+        Level::Error => keep(&ERRORS, &message),
+        Level::Warn => keep(&WARNINGS, &message),
+        _ => {}
     }
     // There is nobody to tell if either of these fails.
     if USES_SYSLOG.load(Relaxed) {

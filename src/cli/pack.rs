@@ -4,13 +4,13 @@ use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use clap::ArgGroup;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use indicatif::ProgressBar;
 
 use super::reading::Reading;
-use super::{Usage, output};
+use super::{Usage, output, recorded};
 use crate::base::draft;
 use crate::formats;
 use crate::formats::packing::{Compression, Settings, Writer};
@@ -25,10 +25,11 @@ use crate::volume::Argument;
 #[command(
     after_help = "\
 Examples:
+  pakfs pack ~/Mods/Palworld --install                         after `pakfs edit`
   pakfs pack mymod --base ~/Games/Foo --to Mine_P.pak          a patch for that game
   pakfs pack mymod --base texture.pak --whole --to new.pak     that archive, changed
   pakfs pack work --to Mod_P.pak --format unreal --pak-version 11 --compress zlib",
-    group(ArgGroup::new("kind").args(["format", "base"]).multiple(true).required(true)),
+    group(ArgGroup::new("place").args(["to", "install"]).required(true)),
     mut_arg("convert", |flag| flag.hide(true)),
     mut_arg("no_merge", |flag| flag.hide(true).conflicts_with("folder"))
 )]
@@ -38,12 +39,16 @@ pub struct Args {
     folder: PathBuf,
     /// The archive to write
     #[arg(long, value_name = "FILE")]
-    to: PathBuf,
-    /// The game that DIR changes, which also gives the defaults below [repeatable]
+    to: Option<PathBuf>,
+    /// Write the mod where the game loads it, in place of what was installed from DIR before
+    #[arg(long, conflicts_with_all = ["whole", "force"])]
+    install: bool,
+    /// The game that DIR changes, which also gives the defaults below [repeatable] [default: the
+    /// game that DIR was last mounted with]
     #[arg(long, value_name = "ARCHIVE", value_hint = clap::ValueHint::AnyPath)]
     base: Vec<OsString>,
     /// Write all of the base with the changes applied, to take its place
-    #[arg(long, requires = "base")]
+    #[arg(long)]
     whole: bool,
     /// The kind of archive
     #[arg(long, value_parser = format_names())]
@@ -84,14 +89,43 @@ fn codec_names() -> impl TypedValueParser<Value = Compression> {
 
 impl Args {
     pub fn run(self) -> Result<()> {
+        let installs = self.install;
         let request = self.into_request()?;
         draft::remove_on_interrupt()?;
-        let report = pack::pack(&request, &Bar::default()).map_err(with_remedy)?;
+        let pack = if installs { pack::install } else { pack::pack };
+        let report = pack(&request, &Bar::default()).map_err(with_remedy)?;
         print(&report);
+        if installs {
+            for path in &report.written {
+                output::print_path(path)?;
+            }
+            output::advise(&how_to_remove(&report));
+        }
         Ok(())
     }
 
-    fn into_request(self) -> Result<Request> {
+    /// Takes the game from the folder's record, unless a base or a format alone says what to do.
+    fn settle_base(&mut self) -> Result<()> {
+        let is_packed_as_it_is = self.format.is_some() && !self.install && !self.whole;
+        if is_packed_as_it_is && self.base.is_empty() {
+            return Ok(());
+        }
+        self.folder = recorded::behind_mount(&self.folder)?;
+        if !self.base.is_empty() {
+            return Ok(());
+        }
+        let Some(game) = recorded::game_of(&self.folder)? else {
+            bail!(Usage(format!(
+                "{}: it has no record of a game; name the game with --base, or pack the folder as it is with --format",
+                self.folder.display()
+            )));
+        };
+        self.base = recorded::apply(game, &mut self.reading);
+        Ok(())
+    }
+
+    fn into_request(mut self) -> Result<Request> {
+        self.settle_base()?;
         let base = self.base.iter().map(|text| Argument::parse(text));
         let is_chosen =
             |writer: &&dyn Writer| Some(writer.capabilities().name) == self.format.as_deref();
@@ -100,7 +134,7 @@ impl Args {
             options: self.reading.options()?,
             writer: formats::writers().find(is_chosen),
             folder: self.folder,
-            destination: self.to,
+            destination: self.to.unwrap_or_default(),
             settings: Settings {
                 version: self.pak_version,
                 compression: self.compress,
@@ -128,7 +162,16 @@ impl Progress for Bar {
     }
 }
 
-fn print(report: &Report) {
+pub fn how_to_remove(report: &Report) -> String {
+    let names = report.written.iter().filter_map(|path| path.file_name());
+    let names = Vec::from_iter(names.map(|name| name.to_string_lossy()));
+    format!(
+        "to take the mod out of the game, delete {}",
+        names.join(" and ")
+    )
+}
+
+pub fn print(report: &Report) {
     let lists = [
         ("changed", &report.changed),
         ("added", &report.added),
@@ -157,7 +200,7 @@ fn print(report: &Report) {
 }
 
 /// Adds the flag that would help, and prints what comes before the last line of a failure.
-fn with_remedy(error: Error) -> anyhow::Error {
+pub fn with_remedy(error: Error) -> anyhow::Error {
     let remedy = match error {
         Error::Input(error) => return error.into(),
         Error::UnfitSetting { ref setting, .. } => {
@@ -176,6 +219,18 @@ fn with_remedy(error: Error) -> anyhow::Error {
         }
         Error::NoWriter { .. } => "; --whole with --format copies it into another",
         Error::UnfitFormat { .. } => "; without --format, the archive follows the base",
+        Error::NoPlace {
+            ref source,
+            loads_patches,
+        } => {
+            let advice = match loads_patches {
+                true => "write it with --to, and put it into the game yourself",
+                false => {
+                    "keep a copy of the game's archive as the base, and replace the game's with --whole and --to"
+                }
+            };
+            return anyhow!("{error}: {source}; {advice}");
+        }
         Error::Exists(_) => "; --force replaces it",
         Error::ReplacesBase(_) => ", or add --whole",
         Error::CannotDelete { .. } => {

@@ -20,7 +20,7 @@ const KEY_VARIABLE: &str = "PAKFS_KEY";
 
 #[derive(clap::Args)]
 pub struct Archives {
-    /// A .pak file, a game's folder, an http(s) URL, or @LIST
+    /// A .pak file, a game's folder, steam:NAME, an http(s) URL, or @LIST
     #[arg(value_name = "ARCHIVE", required = true, value_hint = clap::ValueHint::AnyPath)]
     pub arguments: Vec<OsString>,
     #[command(flatten)]
@@ -54,6 +54,9 @@ pub struct Reading {
     /// Serve what is whole of a damaged archive
     #[arg(long)]
     pub salvage: bool,
+    /// Set from the record of a mod whose user has chosen this in a dialog.
+    #[arg(skip)]
+    pub skips_unreadable: bool,
     /// Read remote archives from the download cache alone
     #[arg(long)]
     pub offline: bool,
@@ -97,20 +100,13 @@ impl Reading {
                 keep: false,
             },
             convert: self.convert,
-            views: self.view_options()?,
+            views: view_options(self.mappings.as_deref())?,
             no_merge: self.no_merge,
             may_skip: true,
+            skips_unreadable: self.skips_unreadable,
             keep_rivals: false,
             on_open: self.remember.then_some(remembered_keys::remember),
         })
-    }
-
-    fn view_options(&self) -> Result<ViewOptions> {
-        let mut options = ViewOptions::default();
-        if let Some(path) = &self.mappings {
-            options.mappings = Some(Arc::new(Mappings::open(path)?));
-        }
-        Ok(options)
     }
 
     fn keys(&self) -> Result<Keys> {
@@ -130,6 +126,14 @@ impl Reading {
         }
         Ok(found)
     }
+}
+
+pub fn view_options(mappings: Option<&Path>) -> Result<ViewOptions> {
+    let mut options = ViewOptions::default();
+    if let Some(path) = mappings {
+        options.mappings = Some(Arc::new(Mappings::open(path)?));
+    }
+    Ok(options)
 }
 
 /// Reads a key that was given as it is, and not in a file.

@@ -1,5 +1,6 @@
 //! The files that tell a desktop about pakfs. Their text is in `files/`.
 
+use super::actions::{ACTIONS, Action};
 use crate::base::text::shell_word;
 
 /// `files/mime-types.xml` says which files have these types.
@@ -12,51 +13,84 @@ pub const APPLICATION_ID: &str = "pakfs.desktop";
 
 pub struct Entry {
     /// The path under a data folder such as `/usr/share`.
-    pub path: &'static str,
+    pub path: String,
     pub text: String,
     pub is_executable: bool,
 }
 
 /// The entries for one user's `~/.local/share`, which run `program`.
 pub fn for_user(program: &str) -> Vec<Entry> {
-    let script =
-        include_str!("files/nautilus-script.sh").replace("@PROGRAM@", &shell_word(program));
     let mut entries = for_everyone(program);
-    entries.push(entry("nautilus/scripts/Open as a game", script));
+    for action in &ACTIONS {
+        let script = action.fill(include_str!("files/nautilus-script.sh"));
+        let script = script.replace("@PROGRAM@", &shell_word(program));
+        entries.push(entry(&format!("nautilus/scripts/{}", action.label), script));
+    }
     entries
 }
 
 /// The entries for `/usr/share`. Thunar's actions and Nautilus's scripts belong to one user, so a
 /// package reaches those two menus in other ways.
 pub fn for_package() -> Vec<Entry> {
-    let send_to = fill(include_str!("files/thunar-send-to.desktop"), "pakfs");
-    let extension = include_str!("files/nautilus-extension.py").into();
     let mut entries = for_everyone("pakfs");
-    entries.push(entry("Thunar/sendto/pakfs.desktop", send_to));
+    for action in &ACTIONS {
+        let text = fill_action(
+            include_str!("files/thunar-send-to.desktop"),
+            action,
+            "pakfs",
+        );
+        entries.push(entry(
+            &format!("Thunar/sendto/pakfs-{}.desktop", action.id),
+            text,
+        ));
+    }
+    let extension = include_str!("files/nautilus-extension.py").into();
     entries.push(entry("nautilus-python/extensions/pakfs.py", extension));
     entries
 }
 
 fn for_everyone(program: &str) -> Vec<Entry> {
     let application = fill(include_str!("files/pakfs.desktop"), program);
+    let start = fill(include_str!("files/pakfs-start.desktop"), program);
     let types = include_str!("files/mime-types.xml").into();
     let unmount = fill(include_str!("files/dolphin-unmount.desktop"), program);
-    let open = fill(include_str!("files/dolphin-open.desktop"), program);
-    vec![
+    let mut entries = vec![
         entry("applications/pakfs.desktop", application),
+        entry("applications/pakfs-start.desktop", start),
         entry("mime/packages/pakfs.xml", types),
         entry("kio/servicemenus/pakfs-unmount.desktop", unmount),
-        entry("kio/servicemenus/pakfs-open.desktop", open),
-    ]
+    ];
+    for action in &ACTIONS {
+        let text = fill_action(
+            include_str!("files/dolphin-action.desktop"),
+            action,
+            program,
+        );
+        entries.push(entry(
+            &format!("kio/servicemenus/pakfs-{}.desktop", action.id),
+            text,
+        ));
+    }
+    entries
 }
 
 /// Nautilus runs a script, and Dolphin trusts a user's service menu, only if it is executable.
-fn entry(path: &'static str, text: String) -> Entry {
+fn entry(path: &str, text: String) -> Entry {
     Entry {
-        path,
+        path: path.to_owned(),
         text,
         is_executable: path.starts_with("nautilus/scripts/") || path.starts_with("kio/"),
     }
+}
+
+fn fill_action(template: &str, action: &Action, program: &str) -> String {
+    let archives = if action.is_for_archives {
+        "@MIME_TYPES@"
+    } else {
+        ""
+    };
+    let types = format!("inode/directory;{archives}");
+    fill(&action.fill(template).replace("@TYPES@", &types), program)
 }
 
 /// Completes the template of a `.desktop` file.

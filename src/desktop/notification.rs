@@ -9,6 +9,7 @@ const MAX_LINES: usize = 5;
 
 #[derive(Clone, Copy)]
 pub enum Urgency {
+    Success,
     Warning,
     Failure,
 }
@@ -16,6 +17,7 @@ pub enum Urgency {
 /// Shows one notification, in which `lines` stay plain text.
 pub fn notify(urgency: Urgency, summary: &str, lines: &[String]) {
     let icon = match urgency {
+        Urgency::Success => "dialog-information",
         Urgency::Warning => "dialog-warning",
         Urgency::Failure => "dialog-error",
     };

@@ -8,11 +8,14 @@ use std::ops::Range;
 
 use quick_xml::escape::partial_escape;
 
+use super::actions::{ACTIONS, Action};
 use crate::base::text::shell_word;
 
 /// The file's path under a configuration folder.
 pub const FILE: &str = "Thunar/uca.xml";
-const ID: &str = "pakfs-open-game";
+/// How the id of each of our actions starts.
+const ID: &str = "<unique-id>pakfs-";
+const ARCHIVE_PATTERNS: &str = "*.pak;*.PAK;*.pk3;*.PK3;*.pk4;*.utoc;*.ucas";
 const NO_ACTIONS: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<actions>\n</actions>\n";
 
 /// The system's actions. Thunar reads only one file, so a new file of the user's must repeat them.
@@ -28,9 +31,8 @@ pub fn default_actions() -> String {
 pub fn with_pakfs(text: &str, program: &str) -> Option<String> {
     // Thunar expands percent signs, and then hands the command to a shell.
     let program = shell_word(program).replace('%', "%%");
-    let action = include_str!("files/thunar-action.xml")
-        .replace("@ID@", ID)
-        .replace("@PROGRAM@", &partial_escape(&program));
+    let actions: String = ACTIONS.iter().map(as_xml).collect();
+    let actions = actions.replace("@PROGRAM@", &partial_escape(&program));
 
     let text = if text.trim().is_empty() {
         NO_ACTIONS
@@ -38,8 +40,23 @@ pub fn with_pakfs(text: &str, program: &str) -> Option<String> {
         text
     };
     let mut text = without_pakfs(text).replace("<actions/>", "<actions>\n</actions>");
-    text.insert_str(text.rfind("</actions>")?, &action);
+    text.insert_str(text.rfind("</actions>")?, &actions);
     Some(text)
+}
+
+/// Thunar matches the patterns against folders too, so archives need an entry of their own.
+fn as_xml(action: &Action) -> String {
+    let entry = |variant, patterns, kinds| {
+        let xml = action.fill(include_str!("files/thunar-action.xml"));
+        xml.replace("@VARIANT@", variant)
+            .replace("@PATTERNS@", patterns)
+            .replace("@KINDS@", kinds)
+    };
+    let mut xml = entry("", "*", "<directories/>");
+    if action.is_for_archives {
+        xml += &entry("-archive", ARCHIVE_PATTERNS, "<other-files/>");
+    }
+    xml
 }
 
 pub fn without_pakfs(text: &str) -> String {
@@ -52,7 +69,7 @@ pub fn without_pakfs(text: &str) -> String {
 
 fn find_our_action(text: &str) -> Option<Range<usize>> {
     const END_TAG: &str = "</action>";
-    let id = text.find(&format!("<unique-id>{ID}</unique-id>"))?;
+    let id = text.find(ID)?;
     let start = text[..id].rfind("<action>")?;
     let mut end = id + text[id..].find(END_TAG)? + END_TAG.len();
     if text[end..].starts_with('\n') {

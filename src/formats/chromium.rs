@@ -32,6 +32,10 @@ const SIGNATURE_BYTES: u64 = 12;
 pub struct Chromium;
 
 impl Format for Chromium {
+    fn name(&self) -> &'static str {
+        "chromium"
+    }
+
     fn kind(&self) -> &'static str {
         "a Chromium resource pack"
     }

@@ -23,6 +23,10 @@ const END_OF_TABLE: u8 = 0x80;
 pub struct PopCap;
 
 impl Format for PopCap {
+    fn name(&self) -> &'static str {
+        "popcap"
+    }
+
     fn kind(&self) -> &'static str {
         "a PopCap archive"
     }

@@ -60,15 +60,11 @@ impl Request {
 
     /// Says how to read the same game again, from any working folder.
     pub(super) fn game(&self) -> Game {
-        let archive = |argument: &Argument| {
-            let prefix = if argument.is_list { "@" } else { "" };
-            format!("{prefix}{}", argument.location.absolute())
-        };
         // A pipe, such as /dev/stdin, cannot be read again.
         let key_files = self.key_files.iter().filter(|file| file.is_file());
         let absolute = |file: &PathBuf| places::resolve(file).display().to_string();
         Game {
-            archives: self.arguments.iter().map(archive).collect(),
+            archives: self.arguments.iter().map(Argument::absolute).collect(),
             encoding: self.volume.read.encoding.map(|it| it.to_string()),
             key_files: key_files.map(absolute).collect(),
             mappings: self
@@ -78,6 +74,7 @@ impl Request {
                 .map(absolute),
             no_merge: self.volume.no_merge,
             salvage: self.volume.read.salvage,
+            skips_unreadable: self.volume.skips_unreadable,
         }
     }
 

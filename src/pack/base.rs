@@ -31,22 +31,34 @@ pub struct Base {
 }
 
 impl Base {
+    /// Leaves out the earlier version of the mod that the request's destination stands for.
     pub fn open(request: &Request, report: &mut Report) -> Result<Self> {
-        let options = Options {
-            convert: true,
-            keep_rivals: true,
-            ..request.options.clone()
-        };
-        let mut sources = Sources::open(&request.base, &options)?;
-        let mut earlier = None;
-        // The edits go into the game's own files where they can, and not into their own results.
+        let sources = Sources::open(&request.base, &request.options)?;
+        let mut earlier_files = Vec::new();
         if !request.is_whole
             && let Some(location) = earlier_version(&sources, request)?
         {
             report.warn(Warning::EarlierVersion(location.shown()));
             destination::check_all_open(request)?;
-            earlier = Volume::open(sources.take_out(&files_of(&location)), &options).ok();
+            earlier_files = files_of(&location);
         }
+        Self::read(request, sources, &earlier_files)
+    }
+
+    /// Leaves out these files, which are the mod's earlier version.
+    pub fn open_without(request: &Request, earlier_files: &[Location]) -> Result<Self> {
+        let sources = Sources::open(&request.base, &request.options)?;
+        Self::read(request, sources, earlier_files)
+    }
+
+    /// The edits go into the game's own files where they can, and not into their own results.
+    fn read(request: &Request, mut sources: Sources, earlier_files: &[Location]) -> Result<Self> {
+        let options = Options {
+            convert: true,
+            keep_rivals: true,
+            ..request.options.clone()
+        };
+        let earlier = Volume::open(sources.take_out(earlier_files), &options).ok();
         let volume = Volume::open(sources, &options)?;
         let writer = match request.writer {
             Some(writer) => writer,

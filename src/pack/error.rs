@@ -36,6 +36,11 @@ pub enum Error {
         extension: &'static str,
     },
 
+    #[error("the mod cannot be installed")]
+    NoPlace {
+        source: base::error::Error,
+        loads_patches: bool,
+    },
     #[error("{}: not a regular file; name the archive to write", .0.display())]
     NotAFile(PathBuf),
     #[error("{}: it already exists", .0.display())]

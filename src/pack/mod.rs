@@ -13,6 +13,7 @@
 //! | `changes` | Holds the result, and adds the files that must be in the same archive |
 //! | `write` | Runs the game's writer, and gives the files their names once all are whole |
 //!
+//! `jobs` runs the steps before the last, and [`install`] chooses the destination by itself.
 //! Nothing is printed here. What users should know is in the [`Report`] or the [`Error`].
 
 mod base;
@@ -23,6 +24,8 @@ mod destination;
 mod edited;
 mod error;
 mod fit;
+mod install;
+mod jobs;
 mod losses;
 mod originals;
 mod report;
@@ -34,10 +37,10 @@ mod take_back;
 mod tests;
 mod write;
 
-use crate::formats::packing::{InputFolder, Job, Writer};
+use crate::formats::packing::{InputFolder, Writer};
 use base::Base;
-use changes::Changes;
 pub use error::{Error, Result, Setting};
+pub use install::{install, suggest_destination};
 pub use report::{Report, Warning};
 pub use request::{Progress, Request};
 
@@ -71,73 +74,8 @@ fn pack_changes(request: &Request, progress: &dyn Progress) -> Result<Report> {
     base.check_game_loads(request)?;
     destination::check_name(request, base.writer)?;
 
-    // A game may have files with the names of clutter.
-    let is_clutter =
-        |path: &str, is_folder| clutter::is_clutter(path, is_folder) && base.find(path).is_none();
-    let mut found = scan::folder(request, &is_clutter, &mut report)?;
-    let empty_job = base.job(request, InputFolder::default(), Vec::new())?;
-    sources::compile_all(&mut found, base.writer, &empty_job, &mut report)?;
-    let changes = find_changes(&base, found, &mut report)?;
-    base.check_can_lose_overwritten(request, &changes.changed_paths())?;
-    fit::warn_of_misfit(&base, &changes, &mut report);
-
-    let job = if request.is_whole {
-        fit::warn_of_deletions_without_effect(request, &base, &changes, &mut report);
-        whole_job(request, &base, changes, &mut report)?
-    } else {
-        patch_job(request, &base, changes, &mut report)?
-    };
+    let job = jobs::of_changes(request, &base, &mut report)?;
     destination::check_keys_are_proved(request, &base.volume, &job)?;
     write::write(request, base.writer, &job, progress, &mut report)?;
     Ok(report)
-}
-
-fn find_changes<'a>(
-    base: &'a Base,
-    found: scan::Found,
-    report: &mut Report,
-) -> Result<Changes<'a>> {
-    let (mut changes, edited_views) = compare::compare(base, found, report)?;
-    take_back::take_back_all(&mut changes, edited_views, report)?;
-    originals::check_for_updates(&changes, report)?;
-    fit::check_for_misnamed_views(base, &changes, report)?;
-    changes.describe(report);
-    Ok(changes)
-}
-
-fn whole_job<'a>(
-    request: &'a Request,
-    base: &'a Base,
-    changes: Changes<'a>,
-    report: &mut Report,
-) -> Result<Job<'a>> {
-    let job = base.job(request, changes.into_whole(), Vec::new())?;
-    let mods = destination::check_for_mods_in_whole(request, &base.volume, base.writer, &job)?;
-    report.warn_of(mods, Warning::HoldsMods);
-    Ok(job)
-}
-
-fn patch_job<'a>(
-    request: &'a Request,
-    base: &'a Base,
-    changes: Changes<'a>,
-    report: &mut Report,
-) -> Result<Job<'a>> {
-    let deletions = changes.deleted_paths();
-    if changes.changed_paths().is_empty() && deletions.is_empty() {
-        return Err(Error::NothingDiffers {
-            folder: request.folder.clone(),
-            report: Box::new(std::mem::take(report)),
-        });
-    }
-    let job = base.job(request, changes.into_patch(report), deletions)?;
-    if let Some(first) = job.deletions.first()
-        && !base.writer.can_delete(&job)
-    {
-        return Err(Error::CannotDelete {
-            first: first.clone(),
-            count: job.deletions.len(),
-        });
-    }
-    Ok(job)
 }

@@ -9,6 +9,7 @@ use crate::formats::packing::{InputFolder, Job, Settings, Writer};
 use crate::source::Location;
 use crate::volume::{Argument, Options};
 
+#[derive(Clone)]
 pub struct Request {
     pub folder: PathBuf,
     /// The archive to write. A writer may put further files beside it.

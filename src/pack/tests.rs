@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 
+use super::jobs::find_changes;
 use super::scan::Found;
 use super::*;
 use crate::formats;

@@ -5,6 +5,7 @@ mod local;
 mod location;
 pub mod remote;
 mod sibling;
+pub mod steam;
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};

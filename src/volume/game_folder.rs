@@ -78,7 +78,7 @@ fn recover(cause: walkdir::Error, options: &Options) -> Result<Option<PathBuf>> 
     if error.kind == Kind::OutOfResources || !options.may_skip {
         return Err(error);
     }
-    if !options.read.salvage {
+    if !options.skips(&error) {
         return Err(error.with_origin(Origin::GameFolder));
     }
     log::warn!("skipping a folder: {error}");

@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::game_folder::GameFolder;
-use super::{Options, list};
+use super::{Options, games, list};
 use crate::base::error::{Kind, Origin, Result};
 use crate::base::{text, threads};
 use crate::formats::{self, FORMATS};
@@ -14,6 +15,7 @@ use crate::source::remote::{Network, SIDE_BY_SIDE};
 use crate::source::{Location, Source};
 
 /// One ARCHIVE on a command line.
+#[derive(Clone)]
 pub struct Argument {
     pub location: Location,
     pub is_list: bool,
@@ -21,11 +23,26 @@ pub struct Argument {
 
 impl Argument {
     pub fn parse(text: &OsStr) -> Result<Self> {
+        // A file whose name merely looks like this is still that file.
+        if let Some(name) = text.to_str().and_then(|text| text.strip_prefix("steam:"))
+            && !Path::new(text).exists()
+        {
+            return Ok(Self {
+                location: Location::Path(games::folder_of(name)?),
+                is_list: false,
+            });
+        }
         let list = text.as_bytes().strip_prefix(b"@").map(OsStr::from_bytes);
         Ok(Self {
             location: Location::parse(list.unwrap_or(text))?,
             is_list: list.is_some(),
         })
+    }
+
+    /// The same argument, in a form that holds in any working folder.
+    pub fn absolute(&self) -> String {
+        let prefix = if self.is_list { "@" } else { "" };
+        format!("{prefix}{}", self.location.absolute())
     }
 }
 
@@ -53,7 +70,7 @@ impl Input {
         }
         // A lack of resources is not this archive's fault, and all later ones would be skipped too.
         let may_skip = options.may_skip && error.kind != Kind::OutOfResources;
-        if error.kind == Kind::Foreign || (may_skip && options.read.salvage) {
+        if error.kind == Kind::Foreign || (may_skip && options.skips(&error)) {
             log::warn!("skipping {error}");
             return Ok(None);
         }

@@ -3,6 +3,7 @@
 mod deps;
 mod family;
 mod game_folder;
+pub mod games;
 mod inode;
 mod inputs;
 pub mod list;
@@ -40,10 +41,20 @@ pub struct Options {
     pub no_merge: bool,
     /// Whether salvaging may go on without an archive in a game's folder.
     pub may_skip: bool,
+    /// Whether to go on without such an archive even when not salvaging, unless it lacks only a key.
+    pub skips_unreadable: bool,
     /// Whether to fill [`Volume::rivals`].
     pub keep_rivals: bool,
     /// Is shown each archive as soon as its table has been read.
     pub on_open: Option<fn(&Archive)>,
+}
+
+impl Options {
+    /// Whether the user has chosen to do without an archive that fails in this way.
+    fn skips(&self, error: &crate::base::error::Error) -> bool {
+        use crate::base::error::Kind::{KeyMissing, WrongKey};
+        self.read.salvage || (self.skips_unreadable && !matches!(error.kind, KeyMissing | WrongKey))
+    }
 }
 
 pub struct Volume {

@@ -22,6 +22,11 @@ impl Volume {
         }
     }
 
+    /// Why the game's properties cannot be shown, if a file of mappings would help.
+    pub fn need_for_mappings(&self) -> Option<String> {
+        self.views.as_ref()?.need_for_mappings(self)
+    }
+
     /// `None` for a file in a folder of pictures.
     pub fn suffix(&self, view: ViewId) -> Option<&'static str> {
         self.naming()?.suffix(view)

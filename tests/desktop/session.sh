@@ -53,6 +53,27 @@ double_click() {
   xdotool click --repeat 2 --delay 20 1
 }
 
+choose_in_menu_of() {
+  point_at 'table cell' "$1"
+  xdotool click 3
+  point_at 'menu item' "$2"
+  xdotool click 1
+}
+
+# Uses the menu of the folder that the window shows, below its last file.
+choose_in_menu_of_window() {
+  xdotool mousemove --window "$(xdotool getactivewindow)" 700 380 click 3
+  point_at 'menu item' "$1"
+  screenshot menu-of-mount
+  xdotool click 1
+}
+
+# Presses a button in a dialog.
+press() {
+  wait_for "the button $1" shown zenity 'push button' "$1"
+  xdotool mousemove $(((left + right) / 2)) "$middle" click 1
+}
+
 # Presses the eject button, which follows the mount's name in the side pane.
 eject() {
   wait_for 'the mount in the side pane' shown thunar 'table cell' "$(literal "$1")"

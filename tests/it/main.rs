@@ -22,6 +22,7 @@ mod faulty_server;
 mod file_system;
 mod game_folders;
 mod guides;
+mod installing;
 mod iostore;
 mod iostore_corpus;
 mod iostore_deps;

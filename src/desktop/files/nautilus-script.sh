@@ -8,4 +8,4 @@ for name; do
     *) set -- "$@" "$PWD/$name" ;;
   esac
 done
-exec @PROGRAM@ open "${@:-$PWD}"
+exec @PROGRAM@ @COMMAND@ "${@:-$PWD}"

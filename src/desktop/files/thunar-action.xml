@@ -1,9 +1,9 @@
 <action>
-	<icon>package-x-generic</icon>
-	<name>Open as a game</name>
-	<unique-id>@ID@</unique-id>
-	<command>@PROGRAM@ open %F</command>
-	<description>Show all the archives in this folder as one tree, with pakfs</description>
-	<patterns>*</patterns>
-	<directories/>
+	<icon>@ICON@</icon>
+	<name>@LABEL@</name>
+	<unique-id>pakfs-@ID@@VARIANT@</unique-id>
+	<command>@PROGRAM@ @COMMAND@ @PATHS@</command>
+	<description>@DESCRIPTION@</description>
+	<patterns>@PATTERNS@</patterns>
+	@KINDS@
 </action>

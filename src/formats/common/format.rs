@@ -11,8 +11,11 @@ use crate::archive::{Archive, Description, Table};
 use crate::base::error::Result;
 use crate::source::Source;
 
-/// One family of archives, which a game loads together. Only the first two methods are required.
+/// One family of archives, which a game loads together. Only the first three methods are required.
 pub trait Format: Sync {
+    /// What programs know the family by.
+    fn name(&self) -> &'static str;
+
     /// Whether a file that starts with `head` is of this format. An error means that the file is
     /// of this format, but cannot be read.
     fn recognises(&self, source: &Source, head: &[u8]) -> Result<bool>;
@@ -43,6 +46,11 @@ pub trait Format: Sync {
     /// The endings of the files that a game's folder stands for.
     fn extensions(&self) -> &'static [&'static str] {
         &[".pak"]
+    }
+
+    /// The folders in which an installed game keeps such archives. A `*` stands for any one name.
+    fn usual_places(&self) -> &'static [&'static str] {
+        &["", "*"]
     }
 
     /// Decides which family is loaded from a folder that holds several.

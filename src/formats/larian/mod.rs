@@ -25,6 +25,14 @@ use crate::source::Source;
 pub struct Larian;
 
 impl Format for Larian {
+    fn name(&self) -> &'static str {
+        "larian"
+    }
+
+    fn usual_places(&self) -> &'static [&'static str] {
+        &["Data", "DefEd/Data"]
+    }
+
     fn kind(&self) -> &'static str {
         "a Larian archive"
     }

@@ -11,6 +11,7 @@ use crate::archive::Archive;
 use crate::base::code_page::CodePage;
 use crate::base::error::{Result, fail};
 use crate::formats::ReadOptions;
+use crate::formats::packing::installing::{self, Installation, NewMod};
 use crate::formats::packing::{Capabilities, InputFile, Job, Outputs, Writer, encode_name};
 
 const HEADER_LEN: usize = 12;
@@ -61,6 +62,24 @@ impl Writer for PakWriter {
             .iter()
             .map(|path| encode_name(path, BYTE_FOR_BYTE, path))
             .collect()
+    }
+
+    fn installation(&self, job: &Job, new: &NewMod) -> Result<Installation> {
+        let is_numbered = |archive: &&Archive| number_of(&path_of(archive)).is_some();
+        let Some(last) = job.archives().iter().rfind(is_numbered) else {
+            fail!(
+                Unsupported,
+                "the base has no pak0.pak or the like, as a game's folder has"
+            );
+        };
+        // Quake stops at the first missing number, so a gap is filled before any other.
+        let folder = installing::folder_of(Some(last))?;
+        let path = |number: u32| folder.join(format!("pak{number}.pak"));
+        let mut number = number_of(&path_of(last)).unwrap_or(0).min(1);
+        while (new.is_taken)(&path(number)) {
+            number += 1;
+        }
+        Ok(Installation::of_archive(path(number)))
     }
 
     fn warnings(&self, job: &Job) -> Vec<String> {

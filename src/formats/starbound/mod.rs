@@ -17,6 +17,10 @@ use crate::source::Source;
 pub struct Starbound;
 
 impl Format for Starbound {
+    fn name(&self) -> &'static str {
+        "starbound"
+    }
+
     fn kind(&self) -> &'static str {
         "a Starbound archive"
     }

@@ -6,10 +6,11 @@ use super::index::{self, HEADER_BYTES, HEADER_SIGNATURE};
 use super::metadata::{FILE_NAMES, Metadata};
 use super::table;
 use crate::archive::Archive;
-use crate::base::error::Result;
+use crate::base::error::{Result, fail};
 use crate::base::limits;
 use crate::base::text::strip_suffix;
 use crate::formats::ReadOptions;
+use crate::formats::packing::installing::{self, Installation, NewMod};
 use crate::formats::packing::{Capabilities, InputFile, Job, Maker, Outputs, Writer};
 
 pub struct PakWriter;
@@ -57,6 +58,23 @@ impl Writer for PakWriter {
 
     fn check(&self, job: &Job) -> Result<()> {
         metadata(job).map(drop)
+    }
+
+    fn installation(&self, job: &Job, new: &NewMod) -> Result<Installation> {
+        let is_games =
+            |it: &&Archive| folder_name(Path::new(&it.source.location.absolute())) == "assets";
+        let Some(archive) = job.archives().iter().find(is_games) else {
+            fail!(
+                Unsupported,
+                "the base has no archive in a game's folder assets"
+            );
+        };
+        let mods = installing::subfolder(
+            &installing::folder_of(Some(archive))?.with_file_name(""),
+            "mods",
+        )?;
+        let path = new.free_path(|name| mods.join(format!("{name}.pak")));
+        Ok(Installation::of_archive(path))
     }
 
     fn warnings(&self, job: &Job) -> Vec<String> {

@@ -28,6 +28,10 @@ const SPLIT_SIGNATURE: &[u8] = b"PK\x07\x08";
 pub struct Zip;
 
 impl Format for Zip {
+    fn name(&self) -> &'static str {
+        "zip"
+    }
+
     fn kind(&self) -> &'static str {
         "a ZIP archive"
     }

@@ -66,6 +66,13 @@ impl Views {
         }
     }
 
+    pub fn need_for_mappings(&self, files: &dyn Files) -> Option<String> {
+        self.converters
+            .0
+            .iter()
+            .find_map(|it| it.need_for_mappings(files))
+    }
+
     /// Warns of the views that could not be made so far, unless there has been such a warning.
     pub fn warn_of_failures(&self) {
         self.failures.warn_once();

@@ -30,6 +30,11 @@ pub trait Converter: Send + Sync {
     /// Settles what users should hear of before a mount goes to the background. It converts nothing.
     fn prepare(&self, _files: &dyn Files) {}
 
+    /// What to tell a user whose game has views that only a file of mappings would give.
+    fn need_for_mappings(&self, _files: &dyn Files) -> Option<String> {
+        None
+    }
+
     /// Finds a file's views and their sizes, without decoding a pixel.
     ///
     /// An empty plan is normal and silent, while an error is reported. A plan is kept for as long

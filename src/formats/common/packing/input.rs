@@ -30,6 +30,7 @@ pub struct InputFolder<'a> {
     pub files: Vec<InputFile<'a>>,
 }
 
+#[derive(Clone)]
 pub struct InputFile<'a> {
     pub path: String,
     pub content: Content<'a>,

@@ -75,6 +75,11 @@ impl<'a> Job<'a> {
         places::resolve(&self.destination.with_file_name("."))
     }
 
+    /// The base's archives, in load order.
+    pub fn archives(&self) -> &'a [Archive] {
+        self.base.map(|base| base.archives()).unwrap_or_default()
+    }
+
     /// Those of the files, then the deletions.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         let files = self.top.all_files().map(|file| &file.path);

@@ -2,6 +2,7 @@
 
 pub mod compress;
 mod input;
+pub mod installing;
 mod job;
 mod output;
 #[cfg(test)]

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use super::input::InputFile;
+use super::installing::{Installation, NewMod};
 use super::job::{Compression, Job};
 use super::output::Outputs;
 use crate::archive::Archive;
-use crate::base::error::Result;
+use crate::base::error::{Result, fail};
 use crate::formats::ReadOptions;
 use crate::formats::common::files::Files;
 use crate::formats::converter::TakenBack;
@@ -96,6 +97,16 @@ pub trait Writer: Sync {
     /// Those of [`Capabilities::companions`] that this job has.
     fn companions(&self, _job: &Job) -> &'static [&'static str] {
         self.capabilities().companions
+    }
+
+    /// Where the game loads the job's files from, under a name that wins. The job has a base, but
+    /// no destination yet.
+    fn installation(&self, _job: &Job, _new: &NewMod) -> Result<Installation> {
+        fail!(
+            Unsupported,
+            "{} is not known to load mods",
+            self.capabilities().games
+        )
     }
 
     /// Why a game might not use the archive, in a sentence for each reason.

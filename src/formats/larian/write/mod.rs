@@ -3,6 +3,7 @@
 mod advice;
 mod lspk;
 mod maker;
+mod mods_folder;
 #[cfg(test)]
 mod tests;
 mod version;
@@ -15,6 +16,7 @@ use crate::archive::Archive;
 use crate::base::error::{Result, fail};
 use crate::formats::ReadOptions;
 use crate::formats::converter::TakenBack;
+use crate::formats::packing::installing::{Installation, NewMod};
 use crate::formats::packing::{Capabilities, Compression, Job, Maker, Outputs, Writer};
 use version::LspkVersion;
 
@@ -70,6 +72,12 @@ impl Writer for LspkWriter {
             Some(product) => binary.take_back(path, product, source),
             None => binary.create(path, source, LspkVersion::of(job).lsf_version()),
         }
+    }
+
+    fn installation(&self, job: &Job, new: &NewMod) -> Result<Installation> {
+        let mods = mods_folder::find(job)?;
+        let path = new.free_path(|name| mods.join(format!("{name}.pak")));
+        Ok(Installation::of_archive(path))
     }
 
     fn warnings(&self, job: &Job) -> Vec<String> {

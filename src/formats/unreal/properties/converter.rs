@@ -99,16 +99,19 @@ impl Converter for Properties {
     }
 
     fn prepare(&self, files: &dyn Files) {
+        if let Some(lack) = self.need_for_mappings(files) {
+            self.warn_once(&lack);
+        }
+    }
+
+    /// Any failure comes again, and is reported, when a view is asked for.
+    fn need_for_mappings(&self, files: &dyn Files) -> Option<String> {
         /// A game's packages are all of one kind, but a mod's may be of the other.
         const GLANCE: usize = 3;
-        // Any failure comes again, and is reported, when a view is asked for.
-        for file in fit::sample(files, GLANCE) {
-            if let (Ok(choice), Ok(package)) = (self.choice(files), Package::read(files, file))
-                && let Some(lack) = choice.lack_for(&package)
-            {
-                self.warn_once(lack);
-            }
-        }
+        fit::sample(files, GLANCE).into_iter().find_map(|file| {
+            let package = Package::read(files, file).ok()?;
+            Some(self.choice(files).ok()?.lack_for(&package)?.to_owned())
+        })
     }
 
     fn plan(&self, files: &dyn Files, file: Id) -> Result<Plan> {

@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::place::{Placement, archive_for, is_named};
+use super::place::{Placement, archive_for, archive_in_mod, is_named};
 use crate::archive::Archive;
+use crate::base::error::Result;
 use crate::base::names::natural_key;
 use crate::base::text::strip_suffix;
+use crate::formats::packing::installing::{self, Installation, NewMod};
 use crate::formats::packing::{Job, Maker};
 use crate::formats::zip::mod_list::{self, MANIFEST, MOD_ORDER, ModList};
 
@@ -29,6 +31,49 @@ pub fn maker(archive: &Archive, archives: &[Archive]) -> Maker {
     } else {
         Maker::Game
     }
+}
+
+/// Kingdom Come has a folder for each mod. The other games load what sorts last beside their own.
+pub fn installation(job: &Job, new: &NewMod) -> Result<Installation> {
+    let mut own = job
+        .archives()
+        .iter()
+        .filter(|it| maker(it, job.archives()) != Maker::Modder);
+    let folder =
+        installing::folder_of(own.find(|it| it.under.is_none()).or(job.archives().first()))?;
+    let is_searched = |it: &&Path| is_named(it, "data") || is_named(it, "localization");
+    let Some(game) = folder
+        .ancestors()
+        .take(3)
+        .find(is_searched)
+        .and_then(Path::parent)
+    else {
+        let path = new.free_path(|name| folder.join(format!("zz_{name}.pak")));
+        return Ok(Installation::of_archive(path));
+    };
+    let mods = installing::subfolder(game, "Mods")?;
+    let manifest = new.free_path(|name| mods.join(mod_id(name)).join(MANIFEST));
+    let own_mod = manifest.with_file_name("");
+    let id = own_mod.file_name().unwrap_or_default().to_string_lossy();
+    let name = new.name;
+    let text = format!("<kcd_mod><info><name>{name}</name><modid>{id}</modid></info></kcd_mod>\n");
+    let mut installation = Installation::default();
+    for (place, paths) in Placement::of(job).into_places() {
+        installation
+            .archives
+            .push((own_mod.join(archive_in_mod(&place, &id)), Some(paths)));
+    }
+    installation.texts.push((manifest, text));
+    Ok(installation)
+}
+
+/// An id may have only small letters and `_`, so each digit becomes a letter.
+fn mod_id(name: &str) -> String {
+    let spell = |letter: char| match letter.to_digit(10) {
+        Some(digit) => format!("_{}", char::from(b'a' + digit as u8)),
+        None => letter.to_ascii_lowercase().to_string(),
+    };
+    name.chars().map(spell).collect()
 }
 
 pub fn warnings(job: &Job, placement: &Placement) -> Vec<String> {

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::place::is_named;
 use crate::archive::Archive;
+use crate::base::error::Result;
 use crate::base::text::{counted, strip_suffix};
+use crate::formats::packing::installing::{self, NewMod};
 use crate::formats::packing::{Job, Maker};
 use crate::formats::zip::order::{BASE_GAMES, is_id_tech, is_id_tech_4};
 
@@ -36,6 +38,31 @@ pub fn maker(archive: &Archive, archives: &[Archive]) -> Maker {
     match is_official {
         true => maker_by_name(&archive.source.location.file_name()),
         false => Maker::Modder,
+    }
+}
+
+/// Beside the archive that is loaded last, under a name that sorts after every rival's.
+pub fn place_for(job: &Job, new: &NewMod) -> Result<PathBuf> {
+    let last = job.archives().last();
+    let folder = installing::folder_of(last)?;
+    let is_doom_3 = last.is_some_and(|it| is_id_tech_4(&it.source.location.file_name()));
+    let extension = if is_doom_3 { "pk4" } else { "pk3" };
+    Ok(new.free_path(|name| {
+        let mut name = format!("z_{name}.{extension}");
+        for rival in job.rivals() {
+            let rival = &rival.archive.source.location;
+            if sort_key(&name) <= sort_key(&rival.file_name()) {
+                name = format!("{}_{name}", rival.stem());
+            }
+        }
+        folder.join(name)
+    }))
+}
+
+fn sort_key(name: &str) -> String {
+    match is_id_tech_4(name) {
+        true => name.to_ascii_lowercase(),
+        false => name.to_ascii_uppercase(),
     }
 }
 
@@ -88,10 +115,6 @@ fn unfit_folder(job: &Job) -> Option<String> {
 
 fn losing_name(job: &Job, name: &str) -> Option<String> {
     let own_folder = job.folder();
-    let key = match is_id_tech_4(name) {
-        true => str::to_ascii_lowercase,
-        false => str::to_ascii_uppercase,
-    };
     // A mod's folder wins over the base game's, whatever the names.
     let rival = job.rivals().pop()?.archive;
     let (rival_folder, rival_name) = (folder_of(rival), rival.source.location.file_name());
@@ -105,11 +128,11 @@ fn losing_name(job: &Job, name: &str) -> Option<String> {
             rival.name
         ));
     }
-    if key(name) > key(&rival_name) {
+    if sort_key(name) > sort_key(&rival_name) {
         return None;
     }
     let mut winning = format!("z_{name}");
-    if key(&winning) <= key(&rival_name) {
+    if sort_key(&winning) <= sort_key(&rival_name) {
         winning = format!("{}_{name}", rival.source.location.stem());
     }
     Some(format!(

@@ -22,6 +22,7 @@ use crate::base::code_page::CodePage;
 use crate::base::error::{Result, fail};
 use crate::base::names;
 use crate::formats::ReadOptions;
+use crate::formats::packing::installing::{Installation, NewMod};
 use crate::formats::packing::{
     Capabilities, Compression, InputFile, Job, Maker, Outputs, Writer, encode_name,
 };
@@ -83,6 +84,13 @@ impl Writer for ZipWriter {
 
     fn check(&self, job: &Job) -> Result<()> {
         Placement::of(job).check(job)
+    }
+
+    fn installation(&self, job: &Job, new: &NewMod) -> Result<Installation> {
+        match is_for_id_tech(job) {
+            true => id_tech::place_for(job, new).map(Installation::of_archive),
+            false => cryengine::installation(job, new),
+        }
     }
 
     fn warnings(&self, job: &Job) -> Vec<String> {

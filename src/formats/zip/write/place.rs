@@ -63,6 +63,18 @@ impl<'a> Placement<'a> {
         }
     }
 
+    /// The paths of all the job's files, by the place where they belong.
+    pub fn into_places(self) -> BTreeMap<String, Vec<String>> {
+        let mut places = self.strays;
+        places.insert(self.place, self.files);
+        places.retain(|_, files| !files.is_empty());
+        let paths = |files: Vec<&InputFile>| files.iter().map(|file| file.path.clone()).collect();
+        places
+            .into_iter()
+            .map(|(place, files)| (place, paths(files)))
+            .collect()
+    }
+
     pub fn path_inside(&self, file: &'a InputFile) -> &'a str {
         inside(&file.path, &self.place).unwrap_or(&file.path)
     }
@@ -118,10 +130,15 @@ impl<'a> Placement<'a> {
 
 /// Where Kingdom Come looks for a mod's archive with this place.
 pub fn archive_for(place: &str) -> String {
+    format!("Mods/ID/{}", archive_in_mod(place, "NAME"))
+}
+
+/// The same, from the folder of the mod called `name`.
+pub fn archive_in_mod(place: &str, name: &str) -> String {
     match inside(place, "Localization") {
-        Some(language) => format!("Mods/ID/Localization/{language}_xml.pak"),
-        None if place.is_empty() => "Mods/ID/Data/NAME.pak".into(),
-        None => format!("Mods/ID/Data/{place}/NAME.pak"),
+        Some(language) => format!("Localization/{language}_xml.pak"),
+        None if place.is_empty() => format!("Data/{name}.pak"),
+        None => format!("Data/{place}/{name}.pak"),
     }
 }
 

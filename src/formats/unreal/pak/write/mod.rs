@@ -4,6 +4,7 @@ mod data;
 mod entry;
 mod index;
 mod mount_point;
+mod naming;
 mod packages;
 mod style;
 mod version;
@@ -12,6 +13,7 @@ mod warnings;
 use crate::archive::Archive;
 use crate::base::error::{Result, fail};
 use crate::base::names;
+use crate::formats::packing::installing::{Installation, NewMod};
 use crate::formats::packing::{
     Capabilities, Compression, InputFile, Job, Maker, Output, Outputs, Writer,
 };
@@ -96,6 +98,10 @@ impl Writer for PakWriter {
         };
         container_mod::check(job, game)?;
         packages::check(&Sorted::new(job, game)?.pak)
+    }
+
+    fn installation(&self, job: &Job, new: &NewMod) -> Result<Installation> {
+        naming::place_for(job, new).map(Installation::of_archive)
     }
 
     fn warnings(&self, job: &Job) -> Vec<String> {

@@ -1,19 +1,15 @@
 //! The reasons why a game would pass over a pak, or fail on it.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::mount_point::MountPoint;
-use super::style::{self, is_container};
-use crate::archive::Archive;
+use super::{naming, style};
 use crate::base::names;
 use crate::base::text::{counted, strip_suffix};
 use crate::formats::packing::Job;
-use crate::formats::unreal::order::Rank;
 
 const HEADER_EXTENSIONS: [&str; 2] = [".uasset", ".umap"];
-/// The highest N that is tried in search of a name `X_N_P.pak` that wins.
-const MOST_PATCH_NUMBER: u32 = 100_000;
 
 /// `pak` is the part of the `job` that goes into no container.
 pub fn all(job: &Job, pak: &Job) -> Vec<String> {
@@ -56,18 +52,11 @@ fn name_without_p(job: &Job) -> Option<String> {
 
 fn losing_name(job: &Job) -> Option<String> {
     let name = job.file_name();
-    let rivals = job.rivals();
-    let loses_to = |name: &str| {
-        rivals
-            .iter()
-            .rfind(|rival| !wins(job, name, rival.archive, rival.is_deleted_from))
-    };
-    let winner = loses_to(&name)?;
-
-    let stem = without_patch_suffix(&name)?;
-    let numbered = (1..=MOST_PATCH_NUMBER).map(|number| format!("{stem}_{number}_P.pak"));
-    let mut candidates = std::iter::once(format!("{stem}_P.pak")).chain(numbered);
-    let advice = match candidates.find(|candidate| loses_to(candidate).is_none()) {
+    let folder = job.folder();
+    let mut rivals = job.rivals().into_iter();
+    let winner =
+        rivals.rfind(|it| !naming::wins(&folder, &name, it.archive, it.is_deleted_from))?;
+    let advice = match naming::winning_name(job, &folder, without_patch_suffix(&name)?) {
         Some(better) => format!("rename it {better}"),
         None => "end the name in _N_P.pak, with a higher N".to_owned(),
     };
@@ -86,24 +75,6 @@ fn without_patch_suffix(name: &str) -> Option<&str> {
         Some((rest, number)) if number.parse::<u64>().is_ok() => Some(rest),
         _ => Some(stem),
     }
-}
-
-/// Whether a mod called `name` overrides `rival`. A deletion does so only by a higher priority.
-fn wins(job: &Job, name: &str, rival: &Archive, must_delete: bool) -> bool {
-    // What is in a container is overridden by the mod's own container.
-    let extension = if is_container(rival) { "utoc" } else { "pak" };
-    let name = &Path::new(name).with_extension(extension);
-    let rival = PathBuf::from(rival.source.location.absolute());
-    let theirs = Rank::of(&rival);
-    let mut ours = Rank::of(&job.folder().join(name));
-    // A pak that is written elsewhere will be copied into the game.
-    if !ours.is_loaded || !theirs.is_loaded {
-        ours = Rank::of(&rival.with_file_name(name));
-    }
-    if must_delete {
-        return ours.priority > theirs.priority;
-    }
-    ours > theirs
 }
 
 fn unfit_mount_point(job: &Job) -> Option<String> {

@@ -1,5 +1,10 @@
 //! `pakfs desktop`
 
+mod mods;
+mod start;
+
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::output;
@@ -21,6 +26,21 @@ enum Action {
     /// Undo what `install` did
     #[command(after_help = "Example:\n  pakfs desktop remove")]
     Remove,
+    /// Offer the installed games and the mods in progress, as the applications menu does
+    #[command(hide = true, after_help = "Example:\n  pakfs desktop start")]
+    Start,
+    /// Install a mod, with dialogs
+    #[command(
+        hide = true,
+        after_help = "Example:\n  pakfs desktop install-mod ~/Mods/Foo"
+    )]
+    InstallMod { folder: PathBuf },
+    /// Pack a mod into a file, with dialogs
+    #[command(
+        hide = true,
+        after_help = "Example:\n  pakfs desktop save-mod ~/Mods/Foo"
+    )]
+    SaveMod { folder: PathBuf },
 }
 
 impl Args {
@@ -28,6 +48,9 @@ impl Args {
         let files = match self.action {
             Action::Install => desktop::install()?,
             Action::Remove => desktop::remove()?,
+            Action::Start => return start::run(),
+            Action::InstallMod { folder } => return mods::install(&folder),
+            Action::SaveMod { folder } => return mods::save(&folder),
         };
         if files.is_empty() {
             log::warn!("there is nothing to remove");

@@ -1,0 +1,222 @@
+//! Packs a mod into the place where its game loads it, in place of its earlier version.
+//!
+//! The folder's record has the path and the hash of each file that was installed from it. Only a
+//! file that still has that hash is ever replaced or removed.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use super::base::Base;
+use super::error::{Error, Result};
+use super::report::Report;
+use super::request::{Progress, Request};
+use super::{destination, jobs, write};
+use crate::base::{self, draft, places};
+use crate::changes::hash::Hash;
+use crate::changes::record::Record;
+use crate::formats::packing::installing::{Installation, NewMod};
+use crate::formats::packing::{InputFile, InputFolder, Job};
+use crate::source::{Location, find_in_any_case};
+
+/// The request's destination counts for nothing here.
+pub fn install(request: &Request, progress: &dyn Progress) -> Result<Report> {
+    let mut report = Report::default();
+    let earlier = Installed::from(&request.folder)?;
+    let base = Base::open_without(request, &earlier.locations())?;
+    request.check_settings(base.writer)?;
+    base.check_game_loads(request)?;
+    let no_place = |source| Error::NoPlace {
+        source,
+        loads_patches: base.writer.capabilities().loads_patches,
+    };
+    // A game that has no place for mods is told of before any view is converted.
+    plan(
+        request,
+        &base,
+        &base.job(request, InputFolder::default(), Vec::new())?,
+        &earlier,
+    )
+    .map_err(no_place)?;
+    let job = jobs::of_changes(request, &base, &mut report)?;
+    let installation = plan(request, &base, &job, &earlier).map_err(no_place)?;
+
+    let mut written = Vec::new();
+    for (path, text) in &installation.texts {
+        create_folder_for(path)?;
+        if !path.exists() {
+            draft::write(path, 0o666, &[text.as_bytes()]).map_err(cannot_write(path))?;
+            note_in_record(&request.folder, std::slice::from_ref(path), &[])?;
+        }
+    }
+    for (path, paths) in &installation.archives {
+        create_folder_for(path)?;
+        let request = Request {
+            destination: path.clone(),
+            overwrites: earlier.has(path),
+            ..request.clone()
+        };
+        let part = base.job(
+            &request,
+            files_of(&job, paths.as_deref()),
+            job.deletions.clone(),
+        )?;
+        write::write(&request, base.writer, &part, progress, &mut report)?;
+        note_in_record(&request.folder, &report.written, &[])?;
+        written.append(&mut report.written);
+    }
+    written.extend(installation.texts.into_iter().map(|(path, _)| path));
+    earlier.remove_the_rest(request, &written)?;
+    report.written = written;
+    Ok(report)
+}
+
+/// A request to write the same mod into the home, under a name that suits its game.
+pub fn suggest_destination(request: &Request) -> Result<Request> {
+    let earlier = Installed::from(&request.folder)?;
+    let base = Base::open_without(request, &earlier.locations())?;
+    let job = base.job(request, InputFolder::default(), Vec::new())?;
+    let planned = plan(request, &base, &job, &earlier).unwrap_or_default();
+    let name = match planned
+        .archives
+        .first()
+        .and_then(|(path, _)| path.file_name())
+    {
+        Some(name) => name.to_owned(),
+        None => format!("{}.pak", mod_name(&request.folder)).into(),
+    };
+    Ok(Request {
+        destination: places::home().unwrap_or_default().join(name),
+        is_whole: !base.writer.capabilities().loads_patches,
+        ..request.clone()
+    })
+}
+
+fn plan(
+    request: &Request,
+    base: &Base,
+    job: &Job,
+    earlier: &Installed,
+) -> base::error::Result<Installation> {
+    let is_taken = |path: &Path| {
+        let mut paths = destination::all_files_of(path).into_iter();
+        paths.any(|path| {
+            exists_in_any_case(&path) && !earlier.has(&path) && !earlier.is_edited_text(&path)
+        })
+    };
+    let new = NewMod {
+        name: &mod_name(&request.folder),
+        is_taken: &is_taken,
+    };
+    base.writer.installation(job, &new)
+}
+
+/// Games differ in the letters that they allow, so only those that all take are kept.
+fn mod_name(folder: &Path) -> String {
+    const LONGEST: usize = 40;
+    let folder = places::resolve(folder);
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let name: String = name
+        .chars()
+        .filter(char::is_ascii_alphanumeric)
+        .take(LONGEST)
+        .collect();
+    if name.is_empty() { "Mod".into() } else { name }
+}
+
+fn exists_in_any_case(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    matches!(
+        find_in_any_case(&path.with_file_name(""), &name),
+        Ok(Some(_))
+    )
+}
+
+fn files_of<'a>(job: &Job<'a>, paths: Option<&[String]>) -> InputFolder<'a> {
+    let wanted: Option<HashSet<&String>> = paths.map(HashSet::from_iter);
+    let files = job
+        .top
+        .all_files()
+        .filter(|file| wanted.as_ref().is_none_or(|it| it.contains(&file.path)));
+    InputFolder::arrange(files.map(InputFile::clone).collect(), Vec::new())
+}
+
+fn create_folder_for(path: &Path) -> Result<()> {
+    fs::create_dir_all(path.with_file_name("")).map_err(cannot_write(path))
+}
+
+fn cannot_write(path: &Path) -> impl Fn(std::io::Error) -> Error {
+    |source| Error::Writing {
+        path: path.to_owned(),
+        source: source.into(),
+    }
+}
+
+/// The record is loaded afresh, since a mount may have added to it meanwhile.
+fn note_in_record(folder: &Path, written: &[PathBuf], removed: &[&PathBuf]) -> Result<()> {
+    let mut hashes = Vec::new();
+    for path in written {
+        hashes.push((
+            path.display().to_string(),
+            hash_of(path).map_err(cannot_write(path))?,
+        ));
+    }
+    let mut record = Record::load(folder)?.unwrap_or_default();
+    record.installed.extend(hashes);
+    for path in removed {
+        record.installed.remove(&path.display().to_string());
+    }
+    Ok(record.save(folder)?)
+}
+
+fn hash_of(path: &Path) -> std::io::Result<Hash> {
+    let mut hasher = blake3::Hasher::new();
+    Ok(hasher.update_reader(File::open(path)?)?.finalize().into())
+}
+
+/// The files that were installed from a folder, each with whether it is still as it was written.
+struct Installed(BTreeMap<PathBuf, bool>);
+
+impl Installed {
+    fn from(folder: &Path) -> Result<Self> {
+        let record = Record::load(folder)?.unwrap_or_default();
+        let check = |(path, hash): (String, Hash)| {
+            let is_intact = hash_of(Path::new(&path)).is_ok_and(|now| now == hash);
+            (path.into(), is_intact)
+        };
+        Ok(Self(record.installed.into_iter().map(check).collect()))
+    }
+
+    fn has(&self, path: &Path) -> bool {
+        self.0.get(path) == Some(&true)
+    }
+
+    /// Users may edit a manifest, and it is still their mod's.
+    fn is_edited_text(&self, path: &Path) -> bool {
+        self.0.contains_key(path) && !crate::formats::has_archive_extension(path)
+    }
+
+    fn intact(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.keys().filter(|path| self.has(path))
+    }
+
+    fn locations(&self) -> Vec<Location> {
+        self.intact().cloned().map(Location::Path).collect()
+    }
+
+    /// Removes what the new version has not replaced. The same mod in another copy of the game stays.
+    fn remove_the_rest(&self, request: &Request, written: &[PathBuf]) -> Result<()> {
+        let folders = Vec::from_iter(written.iter().filter_map(|path| path.parent()));
+        let is_in_this_game =
+            |path: &&PathBuf| folders.iter().any(|folder| path.starts_with(folder));
+        let stale = self
+            .intact()
+            .filter(is_in_this_game)
+            .filter(|path| !written.contains(path));
+        let stale = Vec::from_iter(stale);
+        for path in &stale {
+            fs::remove_file(path).map_err(cannot_write(path))?;
+        }
+        note_in_record(&request.folder, &[], &stale)
+    }
+}

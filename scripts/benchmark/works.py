@@ -146,6 +146,8 @@ TARGETS = [
     Target("game conflicts", "pakfs", 2, baseline_work="game list"),
     Target("textures mount", "pakfs without views", 1),
     Target("textures list", "pakfs without views", 3),
+    # Release 0.2.0 showed no properties.
+    Target("textures list", EARLIER, 2),
     Target("png DXT1", "texture2ddecoder", 1),
     Target("png BC7", "texture2ddecoder", 1),
     Target("png start DXT1", "pakfs", 0.05, baseline_work="png DXT1"),

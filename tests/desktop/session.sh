@@ -68,10 +68,25 @@ choose_in_menu_of_window() {
   xdotool click 1
 }
 
-# Presses a button in a dialog.
+# Presses a button in a dialog. One that has only just appeared may miss a click.
 press() {
   wait_for "the button $1" shown zenity 'push button' "$1"
+  wait_for 'the end of the dialog' is_gone_after_a_click "$1"
+}
+
+is_gone_after_a_click() {
+  shown zenity 'push button' "$1" || return 0
   xdotool mousemove $(((left + right) / 2)) "$middle" click 1
+  return 1
+}
+
+# Notifications may cover a dialog.
+close_notifications() {
+  local id
+  for id in {1..9}; do
+    gdbus call --session --dest org.freedesktop.Notifications --object-path /org/freedesktop/Notifications \
+      --method org.freedesktop.Notifications.CloseNotification "$id" &>/dev/null || true
+  done
 }
 
 # Presses the eject button, which follows the mount's name in the side pane.

@@ -8,7 +8,7 @@ use crate::samples::packages::Form;
 use crate::samples::pictures::encode_png;
 use crate::samples::quake_assets::{palette, texture, wad};
 use crate::samples::unreal::{KEY, Pak};
-use crate::samples::{enpak2, noise, quake};
+use crate::samples::{enpak2, larian, noise, quake};
 
 const PAKS: &str = "G/G/Content/Paks";
 const PACK: &str = "pakfs pack mod --base G --force --to";
@@ -374,5 +374,26 @@ fn a_cut_header_and_a_cut_or_deleted_bulk_file_are_refused() {
             w.run(&format!("{PACK} Mine_P.pak {whole}")).fails(cause);
         }
         w.run("rm -r mod").ok();
+    }
+}
+
+#[test]
+fn of_two_members_with_one_name_a_whole_archive_serves_the_same() {
+    for second in ["R/a.cfg", "R/A.cfg"] {
+        let members = [("R/a.cfg", "first"), (second, "second")];
+        let for_enpak = members.map(|(path, text)| (path.replace('/', "\\"), text));
+        let entries = members.map(|(path, text)| larian::Entry::new(path, larian::STORED, text));
+        for archive in [
+            quake(&members),
+            Pak::new(8, "", &members).build(),
+            enpak2(&for_enpak),
+            larian::Lspk::new(18, &entries).build(),
+        ] {
+            let w = World::new();
+            w.write("a.pak", archive);
+            w.run("mkdir mod; pakfs pack mod --base a.pak --whole --to b.pak")
+                .ok();
+            assert_eq!(w.mounted("b.pak"), w.mounted("a.pak"));
+        }
     }
 }

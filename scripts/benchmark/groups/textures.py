@@ -12,7 +12,7 @@ import numpy
 import texture2ddecoder  # type: ignore[import-not-found, import-untyped, unused-ignore]
 from PIL import Image
 
-from ..contenders import Contender
+from ..contenders import EARLIER, Contender
 from ..data import MIB, noise
 from ..run import Run, require
 from ..writers.content import Content, content
@@ -67,7 +67,12 @@ def read_whole(path: Path) -> None:
 def many_textures(run: Run) -> None:
     count = run.data.scaled(5000)
     pak = run.data.made("textures.pak", lambda path: write_pak(path, members([package("DXT1", 256)] * count)))
-    for contender in run.each([Contender("pakfs", pak, CONVERT), Contender("pakfs without views", pak)]):
+    contenders = [
+        Contender("pakfs", pak, CONVERT),
+        Contender(EARLIER, pak, CONVERT),
+        Contender("pakfs without views", pak),
+    ]
+    for contender in run.each(contenders):
         with contender.mounted() as mount:
             with run.timing("textures mount", contender, since=mount.started):
                 (mount.point / FOLDER).stat()

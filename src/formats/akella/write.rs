@@ -160,7 +160,9 @@ fn as_stored<'a>(job: &Job<'a>) -> InputFolder<'a> {
         },
         content: file.content.clone(),
     };
-    let files = job.top.all_files().map(respell);
+    let mut files = Vec::from_iter(job.top.all_files());
+    job.order_namesakes(&mut files, false);
+    let files = files.into_iter().map(respell);
     let folders = job.top.empty_folders().map(|folder| folder.path.clone());
     InputFolder::arrange_as_spelled(files.collect(), folders.collect())
 }

@@ -69,7 +69,11 @@ impl<'a> InputFolder<'a> {
             .map(|file| (file.path, Some(file.content)));
         let folders = folders.into_iter().map(|path| (path, None));
         let mut items: Vec<_> = files.chain(folders).collect();
-        items.sort_by(|(a, _), (b, _)| compare_paths(a, b, compare));
+        // Files whose names differ only in case keep their order.
+        items.sort_by(|a, b| {
+            let by_folder = compare_paths(folder_of(a), folder_of(b), compare);
+            by_folder.then_with(|| names::compare(name(&a.0), name(&b.0)))
+        });
 
         let mut top = Self::default();
         for (path, content) in items {
@@ -219,6 +223,15 @@ pub fn join(folder: &str, name: &str) -> String {
         return name.to_owned();
     }
     format!("{folder}/{name}")
+}
+
+/// The folder that a file lies in, or the folder itself.
+fn folder_of<'i>((path, content): &'i (String, Option<Content>)) -> &'i str {
+    if content.is_some() {
+        parent(path)
+    } else {
+        path
+    }
 }
 
 /// Compares name by name, so that all under one folder stays together.

@@ -81,7 +81,9 @@ pub fn write(job: &Job, output: &mut Output) -> Result<()> {
 fn members<'a>(job: &'a Job, version: LspkVersion) -> Result<Vec<Member<'a>>> {
     let mut members = Vec::new();
     let mut stored_bytes = 0_u64;
-    for file in job.top.all_files() {
+    let mut files = Vec::from_iter(job.top.all_files());
+    job.order_namesakes(&mut files, false);
+    for file in files {
         let path = job.stored_path(&file.path).unwrap_or(file.path.as_bytes());
         if path.len() as u64 >= PATH_BYTES {
             fail!(

@@ -124,9 +124,11 @@ fn write_pak(job: &Job, output: &mut Output) -> Result<()> {
     let version = style::version(job);
     let compresses = style::compresses(job);
     let mount_point = style::mount_point(job);
-    let paths = paths_in_index(job, &mount_point)?;
+    let mut files: Vec<_> = job.top.all_files().collect();
+    job.order_namesakes(&mut files, false);
+    let paths = files.iter().map(|file| &file.path).chain(&job.deletions);
+    let paths = paths_in_index(job, paths.map(String::as_str), &mount_point)?;
 
-    let files: Vec<_> = job.top.all_files().collect();
     let mut entries = if compresses {
         data::write_compressed(&files, version, output)?
     } else {
@@ -144,9 +146,13 @@ fn write_pak(job: &Job, output: &mut Output) -> Result<()> {
 }
 
 /// Changes to a base are under the game's paths, which include the mount point's folders.
-fn paths_in_index<'j>(job: &'j Job, mount_point: &MountPoint) -> Result<Vec<&'j str>> {
+fn paths_in_index<'j>(
+    job: &'j Job,
+    paths: impl Iterator<Item = &'j str>,
+    mount_point: &MountPoint,
+) -> Result<Vec<&'j str>> {
     if job.base.is_none() {
-        return Ok(job.paths().collect());
+        return Ok(paths.collect());
     }
     let as_stored = |path| mount_point.strip(stored_path(job, path)?);
     let strip = |path| match mount_point.strip(path) {
@@ -157,7 +163,7 @@ fn paths_in_index<'j>(job: &'j Job, mount_point: &MountPoint) -> Result<Vec<&'j 
             mount_point.text
         ),
     };
-    job.paths().map(strip).collect()
+    paths.map(strip).collect()
 }
 
 /// How the base spells a path, without the `../` of its mount point.

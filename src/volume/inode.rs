@@ -4,20 +4,12 @@ use std::borrow::Cow;
 use std::time::SystemTime;
 
 use super::Volume;
+use super::item::{FIRST_PICTURE_SLOT, Item};
 use super::views::{Place, ViewId};
 use crate::base::error::Result;
 use crate::base::names;
-use crate::formats::converter::{MOST_SUFFIXES, PICTURES};
+use crate::formats::converter::PICTURES;
 use crate::tree::{Id, ROOT};
-
-/// Something that a folder lists.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Item {
-    /// A file or a folder from an archive.
-    Node(Id),
-    /// A file that is converted from a node, or a folder of such files.
-    View(ViewId),
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Inode {
@@ -41,37 +33,6 @@ pub struct Attributes {
     pub modified: SystemTime,
     /// Whether it is a view that cannot go back into its original.
     pub is_one_way: bool,
-}
-
-/// The slots before it are those of a node and of its possible neighbours.
-pub(super) const FIRST_PICTURE_SLOT: u64 = 1 + MOST_SUFFIXES as u64;
-
-impl Item {
-    /// The node itself, or the one that the view is made from.
-    pub fn id(self) -> Id {
-        match self {
-            Self::Node(id) => id,
-            Self::View(view) => view.original,
-        }
-    }
-
-    /// Tells apart the items of one node: itself, then its neighbours, then its pictures.
-    fn slot(self) -> u64 {
-        let Self::View(view) = self else { return 0 };
-        match view.place {
-            Place::Beside(number) => 1 + u64::from(number),
-            Place::Picture(number) => FIRST_PICTURE_SLOT + u64::from(number),
-        }
-    }
-
-    pub(super) fn in_slot(original: Id, slot: u64) -> Option<Self> {
-        let place = match slot {
-            0 => return Some(Self::Node(original)),
-            1..FIRST_PICTURE_SLOT => Place::Beside(slot as u8 - 1),
-            _ => Place::Picture(u32::try_from(slot - FIRST_PICTURE_SLOT).ok()?),
-        };
-        Some(Self::View(ViewId { original, place }))
-    }
 }
 
 /// Numbers come in ranges of `nodes` each, one for each slot and one for the links to that slot.

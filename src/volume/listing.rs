@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::inode::FIRST_PICTURE_SLOT;
+use super::item::FIRST_PICTURE_SLOT;
 use super::views::{Place, ViewId};
 use super::{Attributes, Inode, Item, Volume};
 use crate::base::error::{Error, Result};

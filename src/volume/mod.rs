@@ -6,10 +6,12 @@ mod game_folder;
 pub mod games;
 mod inode;
 mod inputs;
+mod item;
 pub mod list;
 mod listing;
 mod open;
 mod prefetch;
+mod prefetch_state;
 #[cfg(test)]
 mod testing;
 mod viewing;
@@ -27,8 +29,9 @@ use crate::source::Mapped;
 use crate::source::remote::{self, SIDE_BY_SIDE};
 use crate::tree::{Id, Rivals, Tree};
 pub use deps::NeededFiles;
-pub use inode::{Attributes, Inode, Item, Kind};
+pub use inode::{Attributes, Inode, Kind};
 pub use inputs::{Argument, Sources};
+pub use item::Item;
 pub use views::ViewId;
 
 #[derive(Clone, Default)]
@@ -68,7 +71,7 @@ pub struct Volume {
     pub view_options: ViewOptions,
     views: Option<views::Views>,
     dependencies: Vec<Box<dyn Dependencies>>,
-    prefetch: prefetch::Prefetch,
+    prefetch: prefetch_state::PrefetchState,
 }
 
 impl Volume {

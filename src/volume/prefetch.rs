@@ -1,39 +1,17 @@
 //! Downloads members before they are read: an asset's dependencies, and a reader's next files.
 
-use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Volume;
-use crate::base::pool::Pool;
+use super::prefetch_state::Pass;
 use crate::base::threads::lock;
-use crate::source::remote::{RemoteFile, SIDE_BY_SIDE, in_background};
+use crate::source::remote::{RemoteFile, in_background};
 use crate::tree::Id;
 
 /// Members that are closer than this share a request.
 const GAP: u64 = 64 << 10;
-
-pub(super) struct Prefetch {
-    pass: Mutex<Arc<Pass>>,
-    pool: Pool,
-}
-
-/// One pass over the dependencies, which all assets share until a download fails.
-#[derive(Default)]
-struct Pass {
-    started: Mutex<HashSet<Id>>,
-    has_failed: AtomicBool,
-}
-
-impl Default for Prefetch {
-    fn default() -> Self {
-        Self {
-            pass: Mutex::default(),
-            pool: Pool::new("dependencies", SIDE_BY_SIDE),
-        }
-    }
-}
 
 impl Volume {
     /// If `file` is an asset, starts to download everything that it needs, in the background.

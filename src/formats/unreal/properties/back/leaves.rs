@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::build::Builder;
 use super::json::{Json, Scalar};
-use super::lists::nearest;
 use crate::base::error::Result;
 use crate::formats::unreal::package::Engine;
+use crate::formats::unreal::properties::labels::nearest;
 use crate::formats::unreal::properties::show::spelling;
 use crate::formats::unreal::properties::types::{Enumeration, Link, Number, Type, short_name};
 use crate::formats::unreal::properties::value::{History, StoredString, Text, Value, Word};

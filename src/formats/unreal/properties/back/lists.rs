@@ -10,7 +10,7 @@ use super::json::{Json, Member};
 use super::known::{Choice, Choices};
 use super::leaves::new_word;
 use crate::base::error::{Error, Result};
-use crate::formats::unreal::properties::labels::{self, fold};
+use crate::formats::unreal::properties::labels::{self, fold, nearest};
 use crate::formats::unreal::properties::tags::TagForm;
 use crate::formats::unreal::properties::types::{Field, Link};
 use crate::formats::unreal::properties::value::{Framing, List, Property, Rows};
@@ -270,18 +270,6 @@ impl Builder<'_> {
         }
         json.refuse(why)
     }
-}
-
-/// The few `names` that are most like `wanted`, as a list for a message.
-pub fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> String {
-    const MOST_NAMES: usize = 8;
-    let wanted = fold(wanted);
-    let mut names = Vec::from_iter(names);
-    names.sort_by_cached_key(|name| (strsim::levenshtein(&fold(name), &wanted), *name));
-    names.dedup();
-    let has_more = names.len() > MOST_NAMES;
-    names.truncate(MOST_NAMES);
-    names.join(", ") + if has_more { " and others" } else { "" }
 }
 
 /// The name that a new row or key stands for.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::{Reader, Schemas, Signs, read_bool, read_count};
+use super::plain::{read_bool, read_count};
+use super::reader::{Reader, Schemas, Signs};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Error, Result, error, fail};
 use crate::base::limits;

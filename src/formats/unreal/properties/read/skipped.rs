@@ -1,7 +1,7 @@
 //! Finding the end of a struct that is not shown.
 
-use super::strings::fstring;
-use super::{Reader, read_bool, read_count};
+use super::plain::{fstring, read_bool, read_count};
+use super::reader::Reader;
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::formats::unreal::package::{Engine, Reference};

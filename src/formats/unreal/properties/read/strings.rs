@@ -1,64 +1,15 @@
 //! The values that are made of names and strings.
 
-use super::{Reader, keep, read_bool, read_count};
+use super::plain::{bare_string, fstring, keep, read_bool, read_count};
+use super::reader::Reader;
 use crate::base::cursor::Cursor;
-use crate::base::error::{Kind, Result, fail};
+use crate::base::error::{Result, fail};
 use crate::formats::unreal::package::Engine;
 use crate::formats::unreal::package::names::Name;
 use crate::formats::unreal::properties::types::Type;
 use crate::formats::unreal::properties::value::{
-    Encoding, History, SoftPath, StoredString, Text, Value, Word,
+    History, SoftPath, StoredString, Text, Value, Word,
 };
-
-/// A string of any of the three types. It is opaque if its bytes are no Unicode.
-pub fn value(cursor: &mut Cursor, ty: &Type) -> Result<Value> {
-    let mut start = cursor.clone();
-    let string = match ty {
-        Type::String => fstring(cursor),
-        _ => bare_string(cursor),
-    };
-    match string {
-        Err(error) if error.kind == Kind::Unsupported => {
-            let bytes = start.take(cursor.position() - start.position())?;
-            Ok(Value::opaque(ty, bytes))
-        }
-        string => string.map(Value::String),
-    }
-}
-
-pub fn fstring(cursor: &mut Cursor) -> Result<StoredString> {
-    let len = cursor.i32()?;
-    let units = u64::from(len.unsigned_abs());
-    let (encoding, nul): (_, &[u8]) = match len {
-        0 => return Ok(StoredString::new("")),
-        1.. => (Encoding::Narrow, &[0]),
-        ..0 => (Encoding::Wide, &[0, 0]),
-    };
-    let Some(bytes) = cursor.take(units * nul.len() as u64)?.strip_suffix(nul) else {
-        fail!(Damaged, "a string lacks its NUL");
-    };
-    let text = match encoding {
-        Encoding::Wide => {
-            encoding_rs::UTF_16LE.decode_without_bom_handling_and_without_replacement(bytes)
-        }
-        _ => Some(encoding_rs::mem::decode_latin1(bytes)),
-    };
-    let Some(text) = text else {
-        fail!(Unsupported, "a string is not UTF-16");
-    };
-    Ok(StoredString {
-        text: text.into(),
-        encoding,
-    })
-}
-
-fn bare_string(cursor: &mut Cursor) -> Result<StoredString> {
-    let len = cursor.count()?;
-    match str::from_utf8(cursor.take(len)?) {
-        Ok(text) => Ok(StoredString::bare(text)),
-        Err(_) => fail!(Unsupported, "a string is not UTF-8"),
-    }
-}
 
 impl Reader<'_> {
     pub(super) fn word(&mut self, cursor: &mut Cursor) -> Result<Word> {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Reader, read_count};
+use super::plain::read_count;
+use super::reader::Reader;
 use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::formats::unreal::package::names::Name;

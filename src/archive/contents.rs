@@ -21,10 +21,13 @@ pub struct Description {
     /// The name that programs know the format by.
     pub format: &'static str,
     pub version: Option<u32>,
+    pub variant: Option<Variant>,
+    /// The folder that all paths start from, as the table spells it.
+    pub mount_point: Option<String>,
     pub index_encrypted: bool,
     /// Why the table could not be decrypted, for an archive that was opened without it.
     pub locked_by: Option<Error>,
-    /// Whatever else the format has to tell, as labels and values.
+    /// Whatever else the format has to tell people, as labels and values.
     pub details: Vec<(&'static str, String)>,
 }
 
@@ -36,11 +39,13 @@ impl Description {
             ..Self::default()
         }
     }
+}
 
-    pub fn detail(&self, label: &str) -> Option<&str> {
-        let (_, value) = self.details.iter().find(|(own, _)| *own == label)?;
-        Some(value)
-    }
+/// Tells apart two layouts that store the same version number.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Variant {
+    A,
+    B,
 }
 
 pub struct Contents {

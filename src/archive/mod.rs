@@ -30,7 +30,7 @@ use crate::base::text::counted;
 use crate::source::Source;
 pub use checksum::{Algorithm, Checksum, Coverage};
 pub use compare::ArchivedFile;
-pub use contents::{Contents, Description, Layout};
+pub use contents::{Contents, Description, Layout, Variant};
 pub use member::{Block, Encryption, Extent, Member, Place, Stream};
 pub use paths::{Entry, EntryKind, Paths, Span};
 use stream::OpenStreams;

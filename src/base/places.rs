@@ -56,7 +56,7 @@ pub fn missing_folders(folder: &Path) -> Vec<PathBuf> {
 
 /// Like `canonicalize`, but also for a path that is missing or is a dead mount.
 pub fn resolve(path: &Path) -> PathBuf {
-    const MOST_LINKS: u32 = 40;
+    const MAX_LINKS: u32 = 40;
     fn follow(path: &Path, links: u32) -> PathBuf {
         if let Ok(real) = path.canonicalize() {
             return real;
@@ -76,6 +76,6 @@ pub fn resolve(path: &Path) -> PathBuf {
     }
     follow(
         &std::path::absolute(path).unwrap_or_else(|_| path.to_owned()),
-        MOST_LINKS,
+        MAX_LINKS,
     )
 }

@@ -10,16 +10,13 @@ use serde_json::{Map, Value};
 
 use super::reading::Archives;
 use super::{output, remedy, try_all};
-use crate::archive::{Archive, Description};
+use crate::archive::{Archive, Description, Variant};
 use crate::base::error::Kind;
 use crate::base::text::printable;
 use crate::formats::ReadOptions;
 use crate::formats::starbound::metadata::Metadata;
 use crate::formats::unreal::release::Release;
 use crate::volume::Volume;
-
-/// The detail that says more than the version number, such as 8a for 8.
-const VARIANT: &str = "variant";
 
 /// Describe each archive: format, version, counts, sizes, codecs and encryption
 #[derive(clap::Args)]
@@ -139,18 +136,23 @@ impl<'a> Info<'a> {
             line("engine", engine)?;
         }
         for (label, value) in &self.description.details {
-            if *label != VARIANT {
-                line(label, value)?;
-            }
+            line(label, value)?;
+        }
+        if let Some(mount_point) = &self.description.mount_point {
+            line("mount point", mount_point)?;
         }
         Ok(())
     }
 
     fn format_and_version(&self) -> String {
-        match (self.description.detail(VARIANT), self.version) {
-            (Some(variant), _) => format!("{}, version {variant}", self.format),
-            (None, Some(version)) => format!("{}, version {version}", self.format),
-            (None, None) => self.format.to_owned(),
+        let letter = match self.description.variant {
+            Some(Variant::A) => "a",
+            Some(Variant::B) => "b",
+            None => "",
+        };
+        match self.version {
+            Some(version) => format!("{}, version {version}{letter}", self.format),
+            None => self.format.to_owned(),
         }
     }
 

@@ -84,9 +84,9 @@ pub fn keep_warning(message: &str) {
 }
 
 fn keep(messages: &Mutex<Vec<String>>, message: &str) {
-    const MOST_KEPT: usize = 16;
+    const MAX_KEPT: usize = 16;
     let mut messages = lock(messages);
-    if messages.len() < MOST_KEPT && !messages.iter().any(|kept| kept == message) {
+    if messages.len() < MAX_KEPT && !messages.iter().any(|kept| kept == message) {
         messages.push(message.to_owned());
     }
 }

@@ -9,9 +9,9 @@ use crate::base::error::{Error, Result, error, fail};
 use crate::base::limits;
 
 /// Room for the largest view at 16 bits a channel, with no compression.
-pub const MOST_FILE_BYTES: u64 = 3 * limits::VIEW_BYTES;
+pub const MAX_FILE_BYTES: u64 = 3 * limits::VIEW_BYTES;
 /// Deflate gives at most 1,032 bytes for one, and each of those holds at most 8 pixels.
-const MOST_PIXELS_PER_BYTE: u64 = 1032 * 8;
+const MAX_PIXELS_PER_BYTE: u64 = 1032 * 8;
 
 /// Takes the numbers as they are stored: a game applies no gamma or colour profile either.
 pub fn decode(bytes: &[u8]) -> Result<Image> {
@@ -53,7 +53,7 @@ fn check_size(width: u32, height: u32, file_len: usize) -> Result<()> {
             limits::VIEW_BYTES >> 20
         );
     }
-    if pixels / MOST_PIXELS_PER_BYTE > file_len as u64 {
+    if pixels / MAX_PIXELS_PER_BYTE > file_len as u64 {
         fail!(
             Damaged,
             "the PNG is cut short: {file_len} bytes cannot hold {width} by {height} pixels"

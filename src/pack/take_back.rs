@@ -238,7 +238,7 @@ fn subject(group: &Group) -> String {
 }
 
 fn read_whole(file: &InputFile) -> Result<Bytes> {
-    if file.size() > png_decode::MOST_FILE_BYTES {
+    if file.size() > png_decode::MAX_FILE_BYTES {
         fail!(
             Unsupported,
             "the file is too large to be an edit of any view"

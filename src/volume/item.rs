@@ -1,7 +1,7 @@
 //! The things that a volume holds: the nodes of its tree, and their views.
 
 use super::views::{Place, ViewId};
-use crate::formats::converter::MOST_SUFFIXES;
+use crate::formats::converter::MAX_SUFFIXES;
 use crate::tree::Id;
 
 /// Something that a folder lists.
@@ -14,7 +14,7 @@ pub enum Item {
 }
 
 /// The slots before it are those of a node and of its possible neighbours.
-pub(super) const FIRST_PICTURE_SLOT: u64 = 1 + MOST_SUFFIXES as u64;
+pub(super) const FIRST_PICTURE_SLOT: u64 = 1 + MAX_SUFFIXES as u64;
 
 impl Item {
     /// The node itself, or the one that the view is made from.

@@ -14,7 +14,7 @@ use crate::base::error::Result;
 use crate::base::names;
 use crate::base::text;
 use crate::codec::Key;
-use crate::formats::converter::{MOST_SUFFIXES, PICTURES};
+use crate::formats::converter::{MAX_SUFFIXES, PICTURES};
 use crate::formats::view::View;
 use crate::formats::{self, Files, MemoryFiles, ReadOptions, unreal};
 use crate::source::remote::{Address, disk};
@@ -252,7 +252,7 @@ pub fn views(inputs: &[(&str, &[u8])]) -> bool {
             continue;
         };
         let suffixes = converter.suffixes(name);
-        assert!(suffixes.len() <= MOST_SUFFIXES);
+        assert!(suffixes.len() <= MAX_SUFFIXES);
         assert!(plan.beside.iter().all(|(it, _)| suffixes.contains(it)));
         assert!(plan.pictures.is_empty() || suffixes.contains(&PICTURES));
         is_accepted &= plan.failures.is_empty();

@@ -3,9 +3,9 @@
 use crate::base::error::Result;
 use crate::volume::{Item, Volume};
 
-const MOST_FILES: usize = 64;
+const MAX_FILES: usize = 64;
 /// A file that is larger than this has a batch to itself.
-pub const MOST_BYTES: u64 = 4 << 20;
+pub const MAX_BYTES: u64 = 4 << 20;
 
 /// Some files of one folder, or none for a folder that is empty.
 pub struct Batch {
@@ -29,7 +29,7 @@ impl Batch {
     }
 
     fn has_room_for(&self, size: u64) -> bool {
-        self.files.len() < MOST_FILES && self.bytes.saturating_add(size) <= MOST_BYTES
+        self.files.len() < MAX_FILES && self.bytes.saturating_add(size) <= MAX_BYTES
     }
 
     fn add(&mut self, item: Item, size: u64) {

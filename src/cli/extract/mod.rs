@@ -138,7 +138,7 @@ impl Extraction<'_> {
     fn write_batch(&self, batch: &Batch) -> Result<usize> {
         let folder = self.destination.create(batch.folder)?;
         // A large file is downloaded ahead of its reader anyway, a window at a time.
-        if batch.bytes <= batches::MOST_BYTES {
+        if batch.bytes <= batches::MAX_BYTES {
             let files = batch.files.iter().map(|file| file.item.id());
             self.volume.prefetch_files(files);
         }

@@ -6,7 +6,7 @@ use crate::base::error::{Result, fail};
 use crate::media::glb::vertex;
 
 /// Far more than any game model has. An empty name costs one byte in the file.
-const MOST_TEXTURES: u32 = 1 << 16;
+const MAX_TEXTURES: u32 = 1 << 16;
 const USUAL_VERTEX: u64 = 13;
 const SHORT_VERTEX: u64 = 12;
 
@@ -53,7 +53,7 @@ impl Header {
         let levels = file.u32()?;
         let bsp_offset = file.u32()?.into();
         let _switching_distance = file.f32()?;
-        if textures > MOST_TEXTURES {
+        if textures > MAX_TEXTURES {
             fail!(
                 Damaged,
                 "the model is damaged: it claims {textures} textures"

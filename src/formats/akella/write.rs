@@ -31,7 +31,7 @@ pub struct Version1;
 impl Version1 {
     const HEADER_LEN: usize = 26;
     /// The header counts the top-level folders, and no archive of the game is known to have more.
-    const MOST_TOP_FOLDERS: usize = 2;
+    const MAX_TOP_FOLDERS: usize = 2;
 }
 
 impl Writer for Version1 {
@@ -48,7 +48,7 @@ impl Writer for Version1 {
     }
 
     fn warnings(&self, job: &Job) -> Vec<String> {
-        let third = job.top.folders.get(Self::MOST_TOP_FOLDERS);
+        let third = job.top.folders.get(Self::MAX_TOP_FOLDERS);
         let warning = third.map(|folder| {
             format!(
                 "{}: this is a third top-level folder; the game's own archives have one or two, \

@@ -13,7 +13,7 @@ pub const SIGNATURE: &[u8] = b"DDS ";
 /// With the signature, and the part that Direct3D 10 added.
 pub const LONGEST: u64 = 148;
 /// Direct3D's own limit on the pictures in an array.
-const MOST_FACES: u32 = 2048;
+const MAX_FACES: u32 = 2048;
 /// CryEngine's tools put this in the last field of the older header.
 const CRYENGINE_MARK: (usize, &[u8]) = (120, b"FYRC");
 
@@ -51,7 +51,7 @@ impl Header {
             fail!(Damaged, "the DDS header is damaged: it has no pixels");
         }
         let faces = faces_of_each(&parsed).saturating_mul(parsed.array_size().max(1));
-        if faces > MOST_FACES {
+        if faces > MAX_FACES {
             fail!(
                 Unsupported,
                 "the texture has {faces} faces, past the limit of 2,048"

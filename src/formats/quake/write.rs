@@ -18,8 +18,8 @@ const HEADER_LEN: usize = 12;
 const PATH_LEN: usize = 56;
 const ENTRY_LEN: usize = 64;
 /// The engines abort on a pak with more files.
-const MOST_FILES_IN_QUAKE: usize = 2048;
-const MOST_FILES_IN_QUAKE_2: usize = 4096;
+const MAX_FILES_IN_QUAKE: usize = 2048;
+const MAX_FILES_IN_QUAKE_2: usize = 4096;
 
 pub struct PakWriter;
 
@@ -238,9 +238,9 @@ fn is_mod_of(folder: &Path, game: &Path) -> bool {
 
 fn too_many_files(job: &Job) -> Option<String> {
     let count = job.top.all_files().count();
-    let limit = if count > MOST_FILES_IN_QUAKE_2 {
+    let limit = if count > MAX_FILES_IN_QUAKE_2 {
         "Quake aborts on a pak with more than 2,048, and Quake II on more than 4,096"
-    } else if count > MOST_FILES_IN_QUAKE {
+    } else if count > MAX_FILES_IN_QUAKE {
         "Quake aborts on a pak with more than 2,048"
     } else {
         return None;

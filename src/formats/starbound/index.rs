@@ -14,7 +14,7 @@ pub const HEADER_BYTES: u64 = 16;
 pub const SIGNATURE: &[u8] = b"INDEX";
 const DEEPEST_METADATA: usize = 100;
 /// A real mod's takes a few kilobytes. In memory, one byte of it may become a hundred.
-const MOST_METADATA_BYTES: u64 = 1 << 20;
+const MAX_METADATA_BYTES: u64 = 1 << 20;
 
 /// The first byte of a value. Null is also read from 0.
 const NULL: u8 = 1;
@@ -62,7 +62,7 @@ fn value(index: &mut Cursor, depth: usize) -> Result<Value> {
             "the Starbound metadata is nested past the limit of {DEEPEST_METADATA} levels"
         );
     }
-    if index.position() > MOST_METADATA_BYTES {
+    if index.position() > MAX_METADATA_BYTES {
         fail!(
             Unsupported,
             "the Starbound metadata is past the limit of 1 MiB"

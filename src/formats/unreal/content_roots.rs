@@ -4,7 +4,6 @@
 
 use std::collections::HashMap;
 
-use super::pak::MOUNT_POINT;
 use crate::base::names;
 use crate::base::text::strip_suffix;
 use crate::formats::Files;
@@ -100,7 +99,8 @@ fn is_project(files: &dyn Files, folder: Id, content: Id) -> bool {
     }
     // Any folder at the game's top is one, but the tree's top is the game's only for this mount point.
     let archive = files.archives().get(tree.archive(content) as usize);
-    let mount_point = archive.and_then(|archive| archive.contents.description.detail(MOUNT_POINT));
+    let mount_point =
+        archive.and_then(|archive| archive.contents.description.mount_point.as_deref());
     let starts_at_the_game =
         mount_point.is_none_or(|mount_point| mount_point.matches("../").count() == 3);
     starts_at_the_game && tree.parent(folder) == ROOT

@@ -18,10 +18,10 @@ pub struct Wav {
 impl Wav {
     pub const HEADER_SIZE: u64 = 44;
     const HIGHEST_RATE: u32 = 768_000;
-    const MOST_CHANNELS: u16 = 8;
+    const MAX_CHANNELS: u16 = 8;
 
     pub fn new(channels: u16, rate: u32, samples: u32) -> Result<Self> {
-        if !(1..=Self::MOST_CHANNELS).contains(&channels)
+        if !(1..=Self::MAX_CHANNELS).contains(&channels)
             || !(1..=Self::HIGHEST_RATE).contains(&rate)
         {
             fail!(

@@ -5,7 +5,7 @@ use crate::base::names;
 
 /// The most suffixes that one name may have, from all converters. Inode numbers of 32 bits leave
 /// room for no more.
-pub const MOST_SUFFIXES: usize = 15;
+pub const MAX_SUFFIXES: usize = 15;
 
 /// A converter is known by its position here.
 pub struct Converters(pub Vec<Box<dyn Converter>>);
@@ -19,7 +19,7 @@ impl Converters {
                 suffixes.push(*suffix);
             }
         }
-        debug_assert!(suffixes.len() <= MOST_SUFFIXES, "{name}");
+        debug_assert!(suffixes.len() <= MAX_SUFFIXES, "{name}");
         suffixes
     }
 

@@ -8,7 +8,7 @@ mod plan;
 use super::files::Files;
 use crate::base::error::{Result, fail};
 use crate::tree::Id;
-pub use all::{Converters, MOST_SUFFIXES};
+pub use all::{Converters, MAX_SUFFIXES};
 pub use edit::{Edit, TakenBack};
 pub use options::ViewOptions;
 pub use plan::{PICTURES, Plan, tidy_names};

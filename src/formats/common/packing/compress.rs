@@ -13,7 +13,7 @@ use crate::base::threads;
 /// Enough that one long piece among short ones leaves no core idle.
 const PIECES_AHEAD_PER_CORE: usize = 32;
 /// Bounds the memory on a machine with many cores.
-const MOST_PIECES_AHEAD: usize = 256;
+const MAX_PIECES_AHEAD: usize = 256;
 
 /// Compresses pieces of files. Each thread has one of its own.
 pub trait Coder: Default {
@@ -51,7 +51,7 @@ pub fn with_pieces<'a, C: Coder, T>(
             waiting: Box::new(files.iter().flat_map(pieces_of)),
             tasks,
             under_way: VecDeque::new(),
-            most_under_way: MOST_PIECES_AHEAD.min(PIECES_AHEAD_PER_CORE * threads::cores()),
+            most_under_way: MAX_PIECES_AHEAD.min(PIECES_AHEAD_PER_CORE * threads::cores()),
         };
         for _ in 0..threads::cores() {
             thread::Builder::new().spawn_scoped(scope, || work(&queue))?;

@@ -20,7 +20,7 @@ const FIRST_BANDS: u32 = 2;
 /// What one thread makes at a time. Neighbouring bands come from one compressed block, so threads
 /// that took them in turns would wait for each other.
 const RUN_BYTES: u64 = 2 << 20;
-const MOST_RUNS: usize = 8;
+const MAX_RUNS: usize = 8;
 /// A band this far behind a reader is dropped, since using its memory again is quicker than
 /// getting more.
 const BANDS_BEHIND: u32 = 4;
@@ -101,7 +101,7 @@ impl PngView {
         let run = RUN_BYTES.div_ceil(place.end - place.start) as u32;
         let starts = (band..self.png.bands()).step_by(run as usize);
         thread::scope(|scope| {
-            for start in starts.take(MOST_RUNS.min(*CORES)).skip(1) {
+            for start in starts.take(MAX_RUNS.min(*CORES)).skip(1) {
                 let work = move || self.make_run(files, start, run);
                 // Without the thread, these bands are made when they are read.
                 let _ = thread::Builder::new().spawn_scoped(scope, work);

@@ -9,7 +9,7 @@ use crate::base::error::{Result, fail};
 use crate::formats::common::xml::{Element, Reader, Writer};
 use crate::formats::larian::lsf::Form;
 
-const MOST_LEVELS: u32 = 32;
+const MAX_LEVELS: u32 = 32;
 
 /// What both kinds start with. A file has either the version or the text.
 struct Head<'a> {
@@ -174,10 +174,10 @@ fn stored_text(text: &str) -> Vec<u8> {
 }
 
 fn check_level(level: u32) -> Result<()> {
-    if level >= MOST_LEVELS {
+    if level >= MAX_LEVELS {
         fail!(
             Unsupported,
-            "its arguments nest past the limit of {MOST_LEVELS} levels"
+            "its arguments nest past the limit of {MAX_LEVELS} levels"
         );
     }
     Ok(())

@@ -9,7 +9,7 @@ use crate::base::error::{Result, fail};
 use crate::formats::unreal::package::legacy::fields::Field;
 use crate::formats::unreal::package::legacy::tables::{Import, Tables};
 use crate::formats::unreal::package::names::{Name, Names, check_text};
-use crate::formats::unreal::package::objects::{MOST_OUTERS, SCRIPT, circle_of_outers, dangling};
+use crate::formats::unreal::package::objects::{MAX_OUTERS, SCRIPT, circle_of_outers, dangling};
 use crate::formats::unreal::package::{Export, Package, Reference};
 
 /// `own_name` is the stem of the package's file, since not every header has the name.
@@ -143,7 +143,7 @@ impl Packages {
 
 /// `None` for an import that lies inside one of the package's own exports.
 fn top_name(imports: &[Import], mut index: usize) -> Result<Option<Name>> {
-    for _ in 0..MOST_OUTERS {
+    for _ in 0..MAX_OUTERS {
         let import = imports.get(index).ok_or_else(dangling)?;
         match import.outer {
             Reference::Export(_) => return Ok(None),

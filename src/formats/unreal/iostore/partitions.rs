@@ -12,7 +12,7 @@ pub const ON_DEMAND: &str =
     "this is an on-demand table, whose data the game downloads from its publisher";
 
 /// Games split a container at a gigabyte or more, and every partition stays open.
-const MOST_PARTITIONS: u32 = 4096;
+const MAX_PARTITIONS: u32 = 4096;
 
 pub struct Partitions {
     /// Those that are missing are there only when salvaging.
@@ -34,7 +34,7 @@ impl Partitions {
         salvage: bool,
         parts: &mut Vec<Source>,
     ) -> Result<Self> {
-        if header.partitions > MOST_PARTITIONS {
+        if header.partitions > MAX_PARTITIONS {
             fail!(
                 Unsupported,
                 "the table has {} partitions, past the limit of 4,096",

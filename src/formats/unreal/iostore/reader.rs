@@ -10,7 +10,7 @@ use crate::base::cursor::Cursor;
 use crate::base::error::{Result, fail};
 use crate::codec::Codec;
 use crate::formats::ReadOptions;
-use crate::formats::unreal::pak::{MOUNT_POINT, key_guid_detail};
+use crate::formats::unreal::pak::key_guid_detail;
 use crate::source::Source;
 
 /// The name that programs know the format by.
@@ -98,8 +98,7 @@ impl Reader<'_> {
             return Ok(());
         }
         let index = DirectoryIndex::parse(index)?;
-        let details = &mut self.table.contents.description.details;
-        details.push((MOUNT_POINT, index.mount_point.to_string()));
+        self.table.contents.description.mount_point = Some(index.mount_point.to_string());
         let top = self.table.add_prefix(Table::TOP, &index.mount_point)?;
         index.walk(top, self)
     }

@@ -10,7 +10,7 @@ use super::engine::Engine;
 use super::legacy::summary::COOKED;
 use super::names::Names;
 use super::objects::{
-    Export, MOST_OUTERS, ObjectPath, Reference, circle_of_outers, dangling, join_objects,
+    Export, MAX_OUTERS, ObjectPath, Reference, circle_of_outers, dangling, join_objects,
     public_hash,
 };
 use super::{legacy, parts, zen};
@@ -140,7 +140,7 @@ impl Package {
     /// The names of an export's outers from the outermost inwards, and then its own.
     pub fn export_names(&self, mut index: usize) -> Result<Vec<String>> {
         let mut names = Vec::new();
-        while names.len() < MOST_OUTERS {
+        while names.len() < MAX_OUTERS {
             let export = self.export(index)?;
             names.insert(0, self.names.spell(export.name)?.into_owned());
             match export.outer {

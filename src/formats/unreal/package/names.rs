@@ -10,9 +10,9 @@ use crate::base::error::{Result, fail};
 use crate::base::limits;
 
 /// This keeps many uses of one huge name from filling the memory.
-const MOST_BYTES_READ: usize = 4096;
+const MAX_BYTES_READ: usize = 4096;
 /// The engine's own limit on a name, in UTF-16 units.
-const MOST_UNITS_WRITTEN: usize = 1023;
+const MAX_UNITS_WRITTEN: usize = 1023;
 
 /// An FName: a text from the package's table, and perhaps a numeric suffix.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -78,7 +78,7 @@ pub(super) struct Stored {
 impl Names {
     /// Appends a text, even if the table has it already.
     pub fn push(&mut self, text: &str) -> Result<()> {
-        if text.len() > MOST_BYTES_READ {
+        if text.len() > MAX_BYTES_READ {
             fail!(
                 Damaged,
                 "the package is damaged: its name table holds something that is not a name"
@@ -100,7 +100,7 @@ impl Names {
 
     /// The index of `text`, which is appended if the table lacks it.
     pub fn index_or_add(&mut self, text: &str) -> Result<u32> {
-        if text.contains('\0') || text.encode_utf16().count() > MOST_UNITS_WRITTEN {
+        if text.contains('\0') || text.encode_utf16().count() > MAX_UNITS_WRITTEN {
             fail!(
                 Unsupported,
                 "a name has at most 1,023 characters, and none of them is NUL"

@@ -14,7 +14,7 @@ pub const SCRIPT: &str = "/Script/";
 /// The compiled package of the classes `Object`, `Class` and `Package`.
 pub const CORE: &str = "/Script/CoreUObject";
 /// No real object has nearly so many outers, so a longer chain is a circle.
-pub const MOST_OUTERS: usize = 100;
+pub const MAX_OUTERS: usize = 100;
 
 /// A Zen reference has its kind in the top two bits, and this in the others.
 pub const ZEN_VALUE_BITS: u64 = u64::MAX >> 2;
@@ -149,7 +149,7 @@ impl ObjectPath {
         let mut parts = text.split(['.', ':']).map(String::from);
         let package = parts.next().filter(|name| name.starts_with('/'))?;
         let objects = Vec::from_iter(parts);
-        let is_possible = objects.len() < MOST_OUTERS && !objects.iter().any(String::is_empty);
+        let is_possible = objects.len() < MAX_OUTERS && !objects.iter().any(String::is_empty);
         is_possible.then_some(Self { package, objects })
     }
 

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use bytes::Bytes;
 
 use super::names::{Name, Names, check_text};
-use super::objects::{CORE, MOST_OUTERS, ObjectPath, Reference};
+use super::objects::{CORE, MAX_OUTERS, ObjectPath, Reference};
 use crate::base::cursor::Cursor;
 use crate::base::error::Result;
 
@@ -61,7 +61,7 @@ impl ScriptObjects {
 
     pub fn path(&self, mut hash: u64) -> Option<ObjectPath> {
         let mut objects = Vec::new();
-        while objects.len() < MOST_OUTERS {
+        while objects.len() < MAX_OUTERS {
             let object = self.objects.get(&hash)?;
             let name = object.name.to_string();
             let Some(outer) = object.outer else {

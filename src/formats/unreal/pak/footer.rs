@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::region::Region;
-use crate::archive::Description;
+use crate::archive::{Description, Variant};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Error, Result, error, fail};
 use crate::base::text::printable;
@@ -137,8 +137,12 @@ impl Footer {
         let mut description = Description::new("unreal", Some(self.version));
         description.index_encrypted = self.encrypted_index;
         if self.version == 8 {
-            let variant = if self.short_method { "8a" } else { "8b" };
-            description.details.push(("variant", variant.into()));
+            let variant = if self.short_method {
+                Variant::A
+            } else {
+                Variant::B
+            };
+            description.variant = Some(variant);
         }
         if self.version >= 7 && (self.encrypted_index || self.key_guid != [0; 16]) {
             description.details.push(key_guid_detail(&self.key_guid));

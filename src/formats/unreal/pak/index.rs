@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use super::entry::Record;
 use super::layout::{Digest, PakLayout};
 use super::region::Region;
-use super::{Footer, MOUNT_POINT, data_key, directory};
+use super::{Footer, data_key, directory};
 use crate::archive::{Member, Table};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Error, Kind, Result, error, fail};
@@ -147,8 +147,7 @@ impl<'a> Reader<'a> {
     fn read_entries(&mut self, mut index: Cursor) -> Result<()> {
         let mount_point = index.fstring()?;
         self.mount_point = self.table.add_prefix(Table::TOP, &mount_point)?;
-        let details = &mut self.table.contents.description.details;
-        details.push((MOUNT_POINT, mount_point.into_owned()));
+        self.table.contents.description.mount_point = Some(mount_point.into_owned());
         if self.footer.version < 10 {
             return self.read_list(index);
         }

@@ -13,8 +13,5 @@ pub use footer::{Footer, key_guid_detail};
 pub use index::read;
 pub use write::PakWriter;
 
-/// The label of the mount point among an archive's details.
-pub const MOUNT_POINT: &str = "mount point";
-
 #[cfg(test)]
 mod tests;

@@ -53,11 +53,11 @@ pub fn survey<T: Send>(
     study: impl Fn(&References) -> Result<Option<T>> + Sync,
 ) -> Result<Vec<T>> {
     /// A large level would take longer than all the rest, and tell no more.
-    const MOST_EXPORTS: usize = 500;
+    const MAX_EXPORTS: usize = 500;
     const DOWNLOADS: usize = 16;
     let study_file = |file| {
         let package = Package::read(files, file)?;
-        if !package.is_cooked() || package.exports.len() > MOST_EXPORTS {
+        if !package.is_cooked() || package.exports.len() > MAX_EXPORTS {
             return Ok(None);
         }
         study(&References::new(linker, files, file, &package))

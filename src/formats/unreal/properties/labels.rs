@@ -85,13 +85,13 @@ pub fn fold(name: &str) -> String {
 
 /// The few `names` that are most like `wanted`, as a list for a message.
 pub fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> String {
-    const MOST_NAMES: usize = 8;
+    const MAX_NAMES: usize = 8;
     let wanted = fold(wanted);
     let mut names = Vec::from_iter(names);
     names.sort_by_cached_key(|name| (strsim::levenshtein(&fold(name), &wanted), *name));
     names.dedup();
-    let has_more = names.len() > MOST_NAMES;
-    names.truncate(MOST_NAMES);
+    let has_more = names.len() > MAX_NAMES;
+    names.truncate(MAX_NAMES);
     names.join(", ") + if has_more { " and others" } else { "" }
 }
 

@@ -23,7 +23,7 @@ pub const HAS_OVERRIDES: u8 = 2;
 const UE4_ITEM_TAGS: i32 = 500;
 const UE4_PROPERTY_GUIDS: i32 = 503;
 const UE4_TYPED_COLLECTIONS: i32 = 509;
-const MOST_TYPE_NAMES: usize = 64;
+const MAX_TYPE_NAMES: usize = 64;
 
 #[derive(Clone, Copy)]
 pub struct TagForm {
@@ -270,7 +270,7 @@ fn read_new(fields: &mut Cursor, names: &Names, tag: &mut StoredTag) -> Result<(
         let children = fields.count()?;
         tag.nodes.push((name, children as u32));
         awaited = awaited - 1 + children;
-        if tag.nodes.len() > MOST_TYPE_NAMES {
+        if tag.nodes.len() > MAX_TYPE_NAMES {
             fail!(Damaged, "a tag's type has no end");
         }
     }

@@ -29,7 +29,7 @@ use crate::formats::packing::{
 use place::Placement;
 use records::Member;
 
-const MOST_MEMBERS: usize = u16::MAX as usize;
+const MAX_MEMBERS: usize = u16::MAX as usize;
 
 pub struct ZipWriter;
 
@@ -123,7 +123,7 @@ fn is_for_id_tech(job: &Job) -> bool {
 fn members<'a>(job: &'a Job) -> Result<Vec<Member<'a>>> {
     let mut placement = Placement::of(job);
     let count = placement.files.len();
-    if count > MOST_MEMBERS {
+    if count > MAX_MEMBERS {
         fail!(
             Unsupported,
             "there are {count} files, and the games read no ZIP archive with more than 65,535; \

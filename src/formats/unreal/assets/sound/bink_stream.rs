@@ -5,13 +5,13 @@ use super::chunks::{Body, Stream, narrow};
 use crate::base::error::Result;
 
 /// A longer sound has several frames in each entry of its table for seeking.
-const MOST_ENTRIES: usize = 4_096;
+const MAX_ENTRIES: usize = 4_096;
 
 /// The table for seeking follows the header, unless the chunks have seek blocks.
 pub fn write(header: &Header, bits: &[Vec<u8>], has_seek_blocks: bool) -> Result<Stream> {
     const FLAGS: u16 = 1;
     let frames = Vec::from_iter(bits.iter().enumerate().map(|it| frame(header, it.0, it.1)));
-    let frames_in_entry = frames.len().div_ceil(MOST_ENTRIES).next_power_of_two();
+    let frames_in_entry = frames.len().div_ceil(MAX_ENTRIES).next_power_of_two();
     let entries = Vec::from_iter(frames.chunks(frames_in_entry).map(<[_]>::concat));
     let mut table = Vec::new();
     for entry in &entries {

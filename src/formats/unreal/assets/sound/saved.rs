@@ -10,7 +10,7 @@ use crate::media::sound::{OggStream, Opus, Pcm, Shape, Wav, WavFile};
 /// The cooker keeps at least so many bytes of Vorbis in the export.
 const VORBIS_HEAD: usize = 6_144;
 /// The engine counts a sound's decoded bytes in 31 bits.
-const MOST_DECODED_BYTES: u64 = i32::MAX as u64;
+const MAX_DECODED_BYTES: u64 = i32::MAX as u64;
 
 /// `None` if the saved file sounds exactly as the `old` stream does.
 pub fn encode(
@@ -142,7 +142,7 @@ fn checked(shape: Shape) -> Result<Shape> {
             "it has no samples; to mute a sound, save a moment of silence"
         );
     }
-    if samples > MOST_DECODED_BYTES / 2 / u64::from(channels) {
+    if samples > MAX_DECODED_BYTES / 2 / u64::from(channels) {
         fail!(Unsupported, "it decodes to more than 2 GiB; shorten it");
     }
     Ok(shape)

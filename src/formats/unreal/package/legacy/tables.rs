@@ -7,7 +7,7 @@ use crate::base::error::Result;
 use crate::formats::unreal::package::engine::Engine;
 use crate::formats::unreal::package::names::{Name, Names};
 use crate::formats::unreal::package::objects::{
-    MOST_OUTERS, ObjectPath, Reference, circle_of_outers, dangling,
+    MAX_OUTERS, ObjectPath, Reference, circle_of_outers, dangling,
 };
 
 /// The length of the fields that every import begins with.
@@ -52,7 +52,7 @@ pub struct ExportForm {
 impl Tables {
     pub fn import_path(&self, names: &Names, mut index: usize) -> Result<ObjectPath> {
         let mut objects = Vec::new();
-        while objects.len() < MOST_OUTERS {
+        while objects.len() < MAX_OUTERS {
             let import = self.imports.get(index).ok_or_else(dangling)?;
             let name = names.spell(import.name)?.into_owned();
             let Reference::Import(outer) = import.outer else {

@@ -10,7 +10,7 @@ use crate::formats::packing::installing::{self, NewMod};
 use crate::formats::unreal::order::Rank;
 
 /// The highest N that is tried in search of a name `X_N_P.pak` that wins.
-const MOST_PATCH_NUMBER: u32 = 100_000;
+const MAX_PATCH_NUMBER: u32 = 100_000;
 
 /// Modders keep their paks in `~mods`, which the engine searches like any folder under `Paks`.
 pub fn place_for(job: &Job, new: &NewMod) -> Result<PathBuf> {
@@ -42,7 +42,7 @@ pub fn winning_name(job: &Job, folder: &Path, stem: &str) -> Option<String> {
             .iter()
             .all(|it| wins(folder, name, it.archive, it.is_deleted_from))
     };
-    let numbered = (1..=MOST_PATCH_NUMBER).map(|number| format!("{stem}_{number}_P.pak"));
+    let numbered = (1..=MAX_PATCH_NUMBER).map(|number| format!("{stem}_{number}_P.pak"));
     std::iter::once(format!("{stem}_P.pak"))
         .chain(numbered)
         .find(wins_all)

@@ -2,11 +2,10 @@
 
 use super::mount_point::MountPoint;
 use super::version::PakVersion;
-use crate::archive::Archive;
+use crate::archive::{Archive, Variant};
 use crate::base::text::strip_suffix;
 use crate::formats::packing::{Compression, Job};
 use crate::formats::unreal::iostore;
-use crate::formats::unreal::pak::MOUNT_POINT;
 
 /// Every engine from 4.23 on loads this one.
 const DEFAULT_VERSION: PakVersion = PakVersion::V8b;
@@ -46,14 +45,15 @@ pub fn version(job: &Job) -> PakVersion {
 /// The nearest version that can be written. An engine also loads all that are older than its own.
 fn version_for(pak: &Archive) -> PakVersion {
     let description = &pak.contents.description;
+    if description.variant == Some(Variant::A) {
+        return PakVersion::V8a;
+    }
     let range = PakVersion::V3.number()..=PakVersion::V11.number();
     let number = description
         .version
         .unwrap_or(0)
         .clamp(*range.start(), *range.end());
-    let by_variant = description.detail("variant").and_then(PakVersion::named);
-    let by_number = PakVersion::named(&number.to_string());
-    by_variant.or(by_number).unwrap_or(DEFAULT_VERSION)
+    PakVersion::named(&number.to_string()).unwrap_or(DEFAULT_VERSION)
 }
 
 /// Zlib stands in for every other codec, since no engine is built without it.
@@ -74,7 +74,7 @@ pub fn mount_point(job: &Job) -> MountPoint {
     }
     // The mount point of an empty pak means nothing.
     let pak = model(job).filter(|pak| !pak.contents.members.is_empty());
-    let inherited = pak.and_then(|pak| pak.contents.description.detail(MOUNT_POINT));
+    let inherited = pak.and_then(|pak| pak.contents.description.mount_point.as_deref());
     let mut point = inherited.map(MountPoint::new).unwrap_or_default();
     for path in job.paths() {
         point.widen_to(path);

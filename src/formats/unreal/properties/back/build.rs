@@ -58,8 +58,8 @@ impl<'a> Builder<'a> {
 
     pub fn warn(&mut self, json: Json, warning: impl std::fmt::Display) {
         /// Each costs a pass over the file, and nobody reads more.
-        const MOST_WARNINGS: usize = 20;
-        if self.warnings.len() < MOST_WARNINGS {
+        const MAX_WARNINGS: usize = 20;
+        if self.warnings.len() < MAX_WARNINGS {
             self.warnings.push(json.refuse(warning).to_string());
         }
     }

@@ -25,7 +25,7 @@ const FIRST_READ: u64 = 16 << 10;
 /// How much memory the values and their JSON take for each stored byte, as a rule.
 const GROWTH: u64 = 16;
 /// The most values in one export, and the most in a package for each byte of its exports.
-const MOST_VALUES: u64 = 4_000_000;
+const MAX_VALUES: u64 = 4_000_000;
 const VALUES_PER_BYTE: u64 = 64;
 const SPARE_VALUES: u64 = 50_000;
 
@@ -161,7 +161,7 @@ impl<'a> Exports<'a> {
     /// part of the object.
     pub fn parse(&mut self, index: usize, bytes: &[u8]) -> Result<Object> {
         self.allowance += VALUES_PER_BYTE * bytes.len() as u64;
-        let granted = self.allowance.min(MOST_VALUES);
+        let granted = self.allowance.min(MAX_VALUES);
         self.reader.allowance = granted;
         let object = self.object(index, bytes);
         self.allowance -= granted - self.reader.allowance;

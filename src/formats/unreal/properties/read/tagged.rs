@@ -113,7 +113,7 @@ impl Reader<'_> {
     /// Each way in which a value of this type may be stored, with the likeliest first.
     fn readings(&self, ty: &Type, is_key: bool) -> Vec<Type> {
         /// Only types that the engine cannot have come to more.
-        const MOST_READINGS: usize = 8;
+        const MAX_READINGS: usize = 8;
         let each = |ty, is_key| self.readings(ty, is_key).into_iter().map(Arc::new);
         match ty {
             Type::Struct(link) if native::layout(link, self.engine).is_some() => {
@@ -142,7 +142,7 @@ impl Reader<'_> {
                 for key in each(key, true) {
                     maps.extend(values.iter().map(|it| Type::Map(key.clone(), it.clone())));
                 }
-                maps.truncate(MOST_READINGS);
+                maps.truncate(MAX_READINGS);
                 maps
             }
             _ => vec![ty.clone()],

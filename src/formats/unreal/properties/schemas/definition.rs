@@ -27,7 +27,7 @@ pub fn flatten(
     link: &Link,
     define: impl Fn(&Link) -> Result<Option<Definition>>,
 ) -> Result<Schema> {
-    const MOST_ANCESTORS: usize = 64;
+    const MAX_ANCESTORS: usize = 64;
     let mut schema = Schema::default();
     let mut next = Some(Arc::new(link.clone()));
     while let Some(link) = next {
@@ -35,7 +35,7 @@ pub fn flatten(
             schema.missing = Some(link.name.clone());
             break;
         };
-        if schema.lineage.len() == MOST_ANCESTORS {
+        if schema.lineage.len() == MAX_ANCESTORS {
             fail!(Damaged, "{} descends from itself", link.name);
         }
         append(&mut schema, &definition)?;

@@ -174,10 +174,10 @@ impl Parser<'_> {
     }
 
     fn text(&mut self) -> Result<String> {
-        const MOST_NAMES: usize = 2_000_000;
+        const MAX_NAMES: usize = 2_000_000;
         const LONGEST_NAME: u16 = 4096;
         let len = self.short_count(WITH_LONG_NAMES)?;
-        if self.names.len() == MOST_NAMES || len > LONGEST_NAME {
+        if self.names.len() == MAX_NAMES || len > LONGEST_NAME {
             fail!(
                 Unsupported,
                 "its names are past the limit on their number or length"

@@ -24,6 +24,7 @@ mod verdicts;
 mod verify;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use crate::base::memory::Cache;
 use crate::base::text::counted;
@@ -85,6 +86,11 @@ impl Archive {
 
     pub fn member(&self, index: u32) -> &Member {
         self.contents.member(index)
+    }
+
+    /// The real path of the file that holds the table, or its URL as a path.
+    pub fn absolute_path(&self) -> PathBuf {
+        self.source.location.absolute().into()
     }
 
     pub fn is_remote(&self) -> bool {

@@ -149,6 +149,14 @@ fn too_many_open_files() -> Error {
     Error::new(Kind::OutOfResources, message)
 }
 
+/// Treats what can never be read as missing, so that a fault costs only what that part would give.
+pub fn if_readable<T>(result: Result<Option<T>>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.is_permanent() => Ok(None),
+        result => result,
+    }
+}
+
 /// Makes an [`Error`] from a [`Kind`] and a format string.
 macro_rules! error {
     ($kind:ident, $($message:tt)+) => {

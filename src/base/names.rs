@@ -53,6 +53,11 @@ pub fn fold(name: &str) -> impl Iterator<Item = char> {
     name.chars().map(fold_char)
 }
 
+/// A key that is the same for names that differ only in case.
+pub fn folded(name: &str) -> String {
+    fold(name).collect()
+}
+
 /// One letter for one, as on Windows: `ß` is not `ss`, and the Turkish `ı` is not `i`.
 fn fold_char(c: char) -> char {
     fn single(mut letters: impl Iterator<Item = char>) -> Option<char> {
@@ -95,7 +100,7 @@ pub type NaturalKey = Vec<(String, usize, String)>;
 
 /// Orders `pak2` before `pak10`.
 pub fn natural_key(name: &str) -> NaturalKey {
-    let folded: String = fold(name).collect();
+    let folded = folded(name);
     let mut key = Vec::new();
     let mut rest = folded.as_str();
     while !rest.is_empty() {

@@ -79,3 +79,9 @@ pub fn resolve(path: &Path) -> PathBuf {
         MAX_LINKS,
     )
 }
+
+/// Whether the last component of `path` is `name`, in any case of ASCII letters.
+pub fn is_named(path: &Path, name: &str) -> bool {
+    let own_name = path.file_name();
+    own_name.is_some_and(|it| it.eq_ignore_ascii_case(name))
+}

@@ -15,7 +15,8 @@ use super::disk;
 use super::hash::Hash;
 use super::marks::{JOURNAL, NEW_RECORD, RECORD};
 use crate::base::error::{Error, Result, error, fail};
-use crate::base::{names, places, text};
+use crate::base::names::folded;
+use crate::base::{places, text};
 
 const VERSION: u64 = 1;
 
@@ -150,10 +151,6 @@ impl Record {
 pub(super) fn whole_lines(journal: &[u8]) -> &[u8] {
     let last_newline = journal.iter().rposition(|&byte| byte == b'\n');
     &journal[..last_newline.map_or(0, |at| at + 1)]
-}
-
-pub(super) fn folded(path: &str) -> String {
-    names::fold(path).collect()
 }
 
 fn read(path: &Path) -> Result<Option<Vec<u8>>> {

@@ -10,9 +10,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::marks::{self, Mark};
-use super::record::folded;
 use super::table::{Number, Place, TOP, Table, Views};
 use super::{disk, packages};
+use crate::base::names::folded;
 use crate::tree::ROOT;
 use crate::volume::{Inode, Item, Kind, Volume};
 

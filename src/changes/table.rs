@@ -5,7 +5,7 @@ use std::fs::File;
 use std::sync::Arc;
 use std::thread::{self, ThreadId};
 
-use super::record::folded;
+use crate::base::names::folded;
 use crate::tree::Id;
 use crate::volume::{Item, Kind};
 

@@ -31,7 +31,8 @@ impl Include {
         if self.is_empty() {
             return false;
         }
-        let path = fold(path);
+        // Patterns and paths are both folded, since globset ignores case only in ASCII.
+        let path = names::folded(path);
         let mut patterns = self.patterns.iter();
         patterns.any(|pattern| pattern.matcher.is_match(&path))
     }
@@ -62,13 +63,13 @@ impl Include {
 
 impl Pattern {
     pub fn matches(&self, text: &str) -> bool {
-        self.matcher.is_match(fold(text))
+        self.matcher.is_match(names::folded(text))
     }
 
     pub fn parse(text: &str) -> Result<Self, globset::Error> {
         Ok(Self {
             as_typed: text.to_owned(),
-            matcher: Glob::new(&fold(text))?.compile_matcher(),
+            matcher: Glob::new(&names::folded(text))?.compile_matcher(),
         })
     }
 
@@ -83,11 +84,6 @@ impl Pattern {
         ];
         guesses.into_iter().flat_map(|guess| Self::parse(&guess))
     }
-}
-
-/// Patterns and paths are both folded, since globset ignores case only in ASCII.
-fn fold(text: &str) -> String {
-    names::fold(text).collect()
 }
 
 #[cfg(test)]

@@ -11,7 +11,8 @@ use super::originals;
 use super::report::{Report, Warning};
 use super::scan::Found;
 use crate::base::error::{Kind, Result};
-use crate::base::{names, threads};
+use crate::base::names::folded;
+use crate::base::threads;
 use crate::formats;
 use crate::formats::converter::{Converters, PICTURES};
 use crate::formats::packing::{Content, InputFile, Maker, name, parent};
@@ -97,10 +98,10 @@ pub fn compare<'a>(
             _ => changes.put(&file.path, file.content),
         }
     }
-    let added: HashSet<String> = changes.added.keys().map(|path| fold(path)).collect();
+    let added: HashSet<String> = changes.added.keys().map(|path| folded(path)).collect();
     changes
         .deleted_already
-        .retain(|path| !added.contains(&fold(path)));
+        .retain(|path| !added.contains(&folded(path)));
     report.leave_out(&outdated, "unchanged");
     report.warn_of(outdated, Warning::Outdated);
     leave_out_unchanged(base, unchanged, report);
@@ -159,19 +160,15 @@ fn note_deletions(changes: &mut Changes, found: &Found) {
     let whiteouts: HashSet<_> = found
         .whiteouts
         .iter()
-        .map(|it| (fold(parent(it)), name(it)))
+        .map(|it| (folded(parent(it)), name(it)))
         .collect();
     for path in changes.base.hidden_paths() {
         let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
-        let has_whiteout = whiteouts.contains(&(fold(parent(&path)), name(&path)));
+        let has_whiteout = whiteouts.contains(&(folded(parent(&path)), name(&path)));
         if has_whiteout || folders.any(|folder| marks.contains(folder)) {
             changes.deleted_already.insert(path);
         }
     }
-}
-
-fn fold(path: &str) -> String {
-    names::fold(path).collect()
 }
 
 /// What the base has at the path of a file in the folder.

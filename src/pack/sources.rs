@@ -8,7 +8,8 @@ use super::error::{Error, Result as PackResult};
 use super::report::{Report, Warning};
 use super::scan::Found;
 use crate::base::error::{Result, fail};
-use crate::base::{limits, names, threads};
+use crate::base::names::folded;
+use crate::base::{limits, threads};
 use crate::formats::converter::TakenBack;
 use crate::formats::packing::{Content, InputFile, Job, Writer};
 
@@ -27,11 +28,14 @@ pub fn compile_all(
     if sources.is_empty() {
         return Ok(());
     }
-    let fold = |path: &str| String::from_iter(names::fold(path));
-    let others: HashMap<_, _> = found.files.iter().map(|it| (fold(&it.path), it)).collect();
+    let others: HashMap<_, _> = found
+        .files
+        .iter()
+        .map(|it| (folded(&it.path), it))
+        .collect();
     let outcomes = threads::map(&sources, threads::cores(), |source| {
         let product = writer.product_of(&source.path);
-        let product = product.and_then(|path| others.get(&fold(path)).copied());
+        let product = product.and_then(|path| others.get(&folded(path)).copied());
         compile(writer, job, source, product)
     });
 

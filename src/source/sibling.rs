@@ -68,7 +68,7 @@ fn spelling(folder: &Path, name: &str) -> io::Result<Option<OsString>> {
             spellings: list(folder)?,
         },
     };
-    let spelling = listing.spellings.get(&without_case(name)).cloned();
+    let spelling = listing.spellings.get(&names::folded(name)).cloned();
     LAST_LISTING.set(Some(listing));
     Ok(spelling)
 }
@@ -80,14 +80,10 @@ fn list(folder: &Path) -> io::Result<HashMap<String, OsString>> {
     names.sort();
     let mut spellings = HashMap::new();
     for name in names {
-        let key = without_case(&name.to_string_lossy());
+        let key = names::folded(&name.to_string_lossy());
         spellings.entry(key).or_insert(name);
     }
     Ok(spellings)
-}
-
-fn without_case(name: &str) -> String {
-    names::fold(name).collect()
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::base::names::{fold, numbered};
+use crate::base::names::{folded, numbered};
 
 /// Hands out `name (2)`, `name (3)` and so on, at a steady cost however many there are.
 #[derive(Default)]
@@ -18,12 +18,12 @@ impl Numbering {
             return name.to_owned();
         }
         // Long names that are cut to the same stem share a counter.
-        let stem = fold(&numbered(name, u32::MAX)).collect();
+        let stem = folded(&numbered(name, u32::MAX));
         let number = self.last_numbers.entry(stem).or_insert(1);
         loop {
             *number += 1;
             let candidate = numbered(name, *number);
-            if self.taken.insert(fold(&candidate).collect()) {
+            if self.taken.insert(folded(&candidate)) {
                 return candidate;
             }
         }
@@ -31,6 +31,6 @@ impl Numbering {
 
     /// Keeps `name` from being handed out, and tells whether it was still free.
     pub fn reserve(&mut self, name: &str) -> bool {
-        self.taken.insert(fold(name).collect())
+        self.taken.insert(folded(name))
     }
 }

@@ -29,14 +29,13 @@ pub fn installed() -> Vec<Game> {
 
 /// The folder of the game with this id, this name, or this part of a name.
 pub fn folder_of(wanted: &str) -> Result<PathBuf> {
-    let fold = |name: &str| names::fold(name).collect::<String>();
-    let folded = fold(wanted.trim());
-    let is_exact = |app: &App| app.id.to_string() == folded || fold(&app.name) == folded;
+    let folded = names::folded(wanted.trim());
+    let is_exact = |app: &App| app.id.to_string() == folded || names::folded(&app.name) == folded;
     let mut apps = steam::apps();
     if apps.iter().any(is_exact) {
         apps.retain(is_exact);
     } else {
-        apps.retain(|app| !folded.is_empty() && fold(&app.name).contains(&folded));
+        apps.retain(|app| !folded.is_empty() && names::folded(&app.name).contains(&folded));
     }
     // A game that keeps its archives in an unusual place can still be opened.
     if let [app] = &apps[..] {

@@ -28,7 +28,7 @@ impl TextureIndex {
         let name = name.rsplit(names::is_separator).next()?;
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
         let by_stem = self.by_stem.get_or_init(|| group_by_stem(tree));
-        let namesakes = by_stem.get(&names::fold(stem).collect::<String>())?;
+        let namesakes = by_stem.get(&names::folded(stem))?;
         if let [only] = namesakes.textures[..] {
             return Some(only);
         }
@@ -46,7 +46,7 @@ fn group_by_stem(tree: &Tree) -> HashMap<String, Namesakes> {
     let mut by_stem = HashMap::<String, Namesakes>::new();
     for id in tree.files() {
         if let Some(stem) = strip_suffix(tree.name(id), ".tf") {
-            let namesakes = by_stem.entry(names::fold(stem).collect()).or_default();
+            let namesakes = by_stem.entry(names::folded(stem)).or_default();
             namesakes.textures.push(id);
         }
     }

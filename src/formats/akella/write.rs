@@ -15,14 +15,10 @@ use crate::formats::packing::{
 const CAPABILITIES: Capabilities = Capabilities {
     name: "enpak1",
     games: "Age of Sail II",
-    versions: &[],
-    codecs: &[],
-    companions: &[],
-    has_mount_point: false,
     keeps_empty_folders: true,
     loads_patches: false,
     mods_choose_names: false,
-    fixed_levels: 1,
+    ..Capabilities::USUAL
 };
 
 /// Records that open a folder, list a file or close a folder, and then the data.

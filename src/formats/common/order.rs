@@ -81,11 +81,7 @@ pub fn enclosing(top: &Path, archive: &Archive, name: &str) -> Option<Enclosing>
     let relative = archive.source.location.path()?.strip_prefix(top).ok()?;
     let path = places::resolve(top).join(relative);
     let mut folders = path.ancestors().skip(1).take(relative.iter().count());
-    let is_wanted = |folder: &&Path| {
-        let own_name = folder.file_name().unwrap_or_default();
-        own_name.eq_ignore_ascii_case(name)
-    };
-    let folder = folders.find(is_wanted)?;
+    let folder = folders.find(|folder| places::is_named(folder, name))?;
     Some(Enclosing {
         folder: folder.to_owned(),
         below: names_under(folder, &path),

@@ -3,12 +3,12 @@
 //! Both are trees of `<node id="...">`, each with values in `<attribute id="..." value="..."/>`.
 
 use std::collections::HashMap;
-use std::fmt::Display;
 
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use crate::base::error::{Error, Result, error, fail};
+use crate::base::error::{Result, fail};
+use crate::formats::common::xml::not_xml;
 
 /// The values of a node that tell a module. Those that the node lacks are empty.
 #[derive(Debug, Default, PartialEq)]
@@ -88,10 +88,6 @@ fn attribute(tag: &BytesStart, name: &str) -> Result<String> {
     };
     let value = attribute.normalized_value(XmlVersion::Implicit1_0);
     Ok(value.map_err(not_xml)?.trim().to_owned())
-}
-
-fn not_xml(cause: impl Display) -> Error {
-    error!(Damaged, "it is not valid XML: {cause}")
 }
 
 #[cfg(test)]

@@ -12,11 +12,6 @@ pub const MODS: &str = "Mods";
 pub const DATA: &str = "Data";
 const SETTINGS: &str = "modsettings.lsx";
 
-pub fn is_named(folder: &Path, name: &str) -> bool {
-    let own_name = folder.file_name();
-    own_name.is_some_and(|it| it.eq_ignore_ascii_case(name))
-}
-
 /// The file that says which modules in the folder `mods` are on, if there is one.
 ///
 /// Baldur's Gate 3 has the one profile `Public`. Of Divinity's, the last to have changed counts.

@@ -28,14 +28,8 @@ impl Writer for PakWriter {
         &Capabilities {
             name: "quake",
             games: "Quake, Quake II and Half-Life",
-            versions: &[],
-            codecs: &[],
-            companions: &[],
-            has_mount_point: false,
-            keeps_empty_folders: false,
-            loads_patches: true,
             mods_choose_names: false,
-            fixed_levels: 1,
+            ..Capabilities::USUAL
         }
     }
 
@@ -65,7 +59,7 @@ impl Writer for PakWriter {
     }
 
     fn installation(&self, job: &Job, new: &NewMod) -> Result<Installation> {
-        let is_numbered = |archive: &&Archive| number_of(&path_of(archive)).is_some();
+        let is_numbered = |archive: &&Archive| number_of(&archive.absolute_path()).is_some();
         let Some(last) = job.archives().iter().rfind(is_numbered) else {
             fail!(
                 Unsupported,
@@ -75,7 +69,7 @@ impl Writer for PakWriter {
         // Quake stops at the first missing number, so a gap is filled before any other.
         let folder = installing::folder_of(Some(last))?;
         let path = |number: u32| folder.join(format!("pak{number}.pak"));
-        let mut number = number_of(&path_of(last)).unwrap_or(0).min(1);
+        let mut number = number_of(&last.absolute_path()).unwrap_or(0).min(1);
         while (new.is_taken)(&path(number)) {
             number += 1;
         }
@@ -191,7 +185,7 @@ impl GameFolder {
     fn for_patch(job: &Job, base: &[Archive]) -> Self {
         let last_pak = base
             .iter()
-            .map(path_of)
+            .map(Archive::absolute_path)
             .rfind(|pak| number_of(pak).is_some());
         let path = match last_pak.as_deref().and_then(Path::parent) {
             Some(game) if !is_mod_of(&job.folder(), game) => game.to_owned(),
@@ -210,7 +204,7 @@ impl GameFolder {
 
     /// `None` for a pak that lies elsewhere.
     fn number_of(&self, pak: &Archive) -> Option<u32> {
-        let path = path_of(pak);
+        let path = pak.absolute_path();
         number_of(&path).filter(|_| path.parent() == Some(&self.path))
     }
 
@@ -220,10 +214,6 @@ impl GameFolder {
         let has_no_gap = (first..number).all(|earlier| self.numbers.contains(&earlier));
         has_no_gap || self.path.ends_with(SKIPS_GAPS)
     }
-}
-
-fn path_of(archive: &Archive) -> PathBuf {
-    archive.source.location.absolute().into()
 }
 
 fn number_of(pak: &Path) -> Option<u32> {

@@ -20,14 +20,7 @@ impl Writer for PakWriter {
         &Capabilities {
             name: "starbound",
             games: "Starbound",
-            versions: &[],
-            codecs: &[],
-            companions: &[],
-            has_mount_point: false,
-            keeps_empty_folders: false,
-            loads_patches: true,
-            mods_choose_names: true,
-            fixed_levels: 1,
+            ..Capabilities::USUAL
         }
     }
 
@@ -40,8 +33,7 @@ impl Writer for PakWriter {
     }
 
     fn maker(&self, archive: &Archive, archives: &[Archive]) -> Maker {
-        let path = archive.source.location.absolute();
-        if archives.len() == 1 || folder_name(Path::new(&path)) == "assets" {
+        if archives.len() == 1 || folder_name(&archive.absolute_path()) == "assets" {
             Maker::Game
         } else {
             Maker::Modder
@@ -61,8 +53,7 @@ impl Writer for PakWriter {
     }
 
     fn installation(&self, job: &Job, new: &NewMod) -> Result<Installation> {
-        let is_games =
-            |it: &&Archive| folder_name(Path::new(&it.source.location.absolute())) == "assets";
+        let is_games = |it: &&Archive| folder_name(&it.absolute_path()) == "assets";
         let Some(archive) = job.archives().iter().find(is_games) else {
             fail!(
                 Unsupported,
@@ -170,7 +161,7 @@ fn losing(job: &Job, own: &Metadata) -> Option<String> {
     // A mod without a name sorts by its path, which in the game starts with `../`.
     let own_path = format!("../mods/{}", job.file_name());
     let location = &rival.source.location;
-    let folder = folder_name(Path::new(&location.absolute()));
+    let folder = folder_name(&rival.absolute_path());
     let their_path = format!("../{folder}/{}", location.file_name());
     let own_rank = (own.priority(), own.name().unwrap_or(&own_path));
     let their_rank = (theirs.priority(), theirs.name().unwrap_or(&their_path));

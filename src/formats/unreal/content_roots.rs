@@ -55,7 +55,7 @@ impl ContentRoots {
     }
 
     pub fn folders_of(&self, root: &str) -> &[Id] {
-        let folders = self.folders.get(&String::from_iter(names::fold(root)));
+        let folders = self.folders.get(&names::folded(root));
         folders.map_or(&[], Vec::as_slice)
     }
 
@@ -82,7 +82,7 @@ impl ContentRoots {
     fn add(&mut self, root: &str, content: Id) {
         self.as_spelt.push((root.to_owned(), content));
         self.folders
-            .entry(names::fold(root).collect())
+            .entry(names::folded(root))
             .or_default()
             .push(content);
     }

@@ -8,8 +8,10 @@ use std::path::{Path, PathBuf};
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
-use crate::base::error::{Result, error};
-use crate::base::{names, text};
+use crate::base::error::Result;
+use crate::base::names::folded;
+use crate::base::text;
+use crate::formats::common::xml::not_xml;
 use crate::source::find_in_any_case;
 
 pub const MOD_ORDER: &str = "mod_order.txt";
@@ -38,7 +40,7 @@ impl ModList {
         let Some(lines) = &self.lines else {
             return Some(0);
         };
-        let line_of = |name: &str| lines.get(&without_case(name)).copied();
+        let line_of = |name: &str| lines.get(&folded(name)).copied();
         match parse_file(&self.folder.join(name), MANIFEST, mod_id) {
             Ok(id) => id.flatten().and_then(|id| line_of(&id)).or(line_of(name)),
             Err(error) => line_of(name).or_else(|| {
@@ -63,14 +65,13 @@ pub fn parse_file<T>(folder: &Path, name: &str, parse: fn(&str) -> Result<T>) ->
 fn lines_by_name(text: &str) -> HashMap<String, usize> {
     let mut lines = HashMap::new();
     for line in text::meaningful_lines(text) {
-        lines.entry(without_case(line.value)).or_insert(line.number);
+        lines.entry(folded(line.value)).or_insert(line.number);
     }
     lines
 }
 
 /// The first game's manifests have no id.
 pub fn mod_id(manifest: &str) -> Result<Option<String>> {
-    let not_xml = |cause| error!(Damaged, "it is not valid XML: {cause}");
     let mut reader = Reader::from_str(manifest);
     // People write descriptions such as "Bows & arrows" by hand.
     reader.config_mut().allow_dangling_amp = true;
@@ -86,10 +87,6 @@ pub fn mod_id(manifest: &str) -> Result<Option<String>> {
     }
 }
 
-fn without_case(name: &str) -> String {
-    names::fold(name).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -101,7 +98,7 @@ mod tests {
     #[test]
     fn a_mods_name_may_have_a_mark_and_its_first_line_counts() {
         let list = lines_by_name("#off\r\nHorse #2\r\nb # note\r\nB\r\n");
-        let line_of = |name| list.get(&without_case(name)).copied();
+        let line_of = |name| list.get(&folded(name)).copied();
         let lines = ["horse #2", "b", "Horse", "off"].map(line_of);
         assert_eq!(lines, [Some(2), Some(3), None, None]);
     }

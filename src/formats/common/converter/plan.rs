@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::base::error::{Error, Result};
-use crate::base::names;
+use crate::base::names::{self, folded};
 use crate::formats::common::view::View;
 
 /// What the folder of a file's pictures adds to that file's name.
@@ -58,20 +58,19 @@ impl Plan {
 
 /// Makes the pictures' names legal and distinct, as those of members are, and sorts them.
 pub fn tidy_names<T>(pictures: &mut [(String, T)]) {
-    let fold = |name: &str| names::fold(name).collect::<String>();
     for (name, _) in pictures.iter_mut() {
         let flat = name.replace(names::is_separator, "_");
         *name = names::clean(&flat, false).unwrap_or("_".into()).into();
     }
-    let mut taken: HashSet<_> = pictures.iter().map(|(name, _)| fold(name)).collect();
+    let mut taken: HashSet<_> = pictures.iter().map(|(name, _)| folded(name)).collect();
     let mut last_numbers = HashMap::new();
     for (name, _) in pictures.iter_mut() {
-        let number = last_numbers.entry(fold(name)).or_insert(0);
+        let number = last_numbers.entry(folded(name)).or_insert(0);
         *number += 1;
         if *number == 1 {
             continue;
         }
-        while !taken.insert(fold(&names::numbered(name, *number))) {
+        while !taken.insert(folded(&names::numbered(name, *number))) {
             *number += 1;
         }
         *name = names::numbered(name, *number);

@@ -137,6 +137,22 @@ pub struct Capabilities {
     pub fixed_levels: usize,
 }
 
+impl Capabilities {
+    /// What holds for most kinds. A writer gives its name and games, and whatever else differs.
+    pub const USUAL: Self = Self {
+        name: "",
+        games: "",
+        versions: &[],
+        codecs: &[],
+        companions: &[],
+        has_mount_point: false,
+        keeps_empty_folders: false,
+        loads_patches: true,
+        mods_choose_names: true,
+        fixed_levels: 1,
+    };
+}
+
 /// Who made an archive in a game's folder, going by its name and its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Maker {

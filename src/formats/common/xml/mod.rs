@@ -6,5 +6,5 @@ mod signs;
 mod tests;
 mod write;
 
-pub use read::{Element, Reader, parse};
+pub use read::{Element, Reader, not_xml, parse};
 pub use write::{Document, Writer};

@@ -252,6 +252,6 @@ fn line_at(text: &str, position: usize) -> String {
     format!("line {}", ends + 1)
 }
 
-fn not_xml(cause: impl Display) -> Error {
+pub fn not_xml(cause: impl Display) -> Error {
     error!(Damaged, "it is not valid XML: {cause}")
 }

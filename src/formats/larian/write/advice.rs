@@ -9,11 +9,12 @@ use std::path::Path;
 
 use super::version::{self, LspkVersion};
 use crate::base::error::Result;
+use crate::base::places::is_named;
 use crate::base::text::{self, strip_suffix};
 use crate::base::{limits, names};
 use crate::formats::larian::members::module_folder;
 use crate::formats::larian::modules::{self, Module};
-use crate::formats::larian::profile::{self, DATA, MODS, is_named};
+use crate::formats::larian::profile::{self, DATA, MODS};
 use crate::formats::packing::{InputFile, Job};
 use crate::tree::ROOT;
 

@@ -8,24 +8,24 @@ use std::path::{Path, PathBuf};
 use crate::archive::Archive;
 use crate::base::places;
 use crate::formats::larian::members::layout_of;
-use crate::formats::larian::profile::{DATA, MODS, is_named};
+use crate::formats::larian::profile::{DATA, MODS};
 use crate::formats::packing::Maker;
 
 /// The games' own archives that build on others, and so may have a raised priority.
 const GAMES_OWN: [&str; 6] = ["game", "gustav", "gustavx", "origins", "shared", "engine"];
 
 pub fn of(archive: &Archive, archives: &[Archive]) -> Maker {
-    let is_in_mods = |it: &Archive| is_named(&folder_of(it), MODS);
+    let is_in_mods = |it: &Archive| places::is_named(&folder_of(it), MODS);
     let first = archives.iter().find(|it| !is_in_mods(it));
     let Some(first) = first.filter(|_| !is_in_mods(archive)) else {
         return Maker::Modder;
     };
     let folder = folder_of(archive);
     let mut nearest = folder.ancestors().take(2);
-    if nearest.any(|it| is_named(it, "Localization")) {
+    if nearest.any(|it| places::is_named(it, "Localization")) {
         return Maker::Game;
     }
-    if folder != folder_of(first) && !is_named(&folder, DATA) {
+    if folder != folder_of(first) && !places::is_named(&folder, DATA) {
         return Maker::Modder;
     }
 

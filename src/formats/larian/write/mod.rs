@@ -14,6 +14,7 @@ use super::converter::Binary;
 use super::{members, profile};
 use crate::archive::Archive;
 use crate::base::error::{Result, fail};
+use crate::base::places::is_named;
 use crate::formats::ReadOptions;
 use crate::formats::converter::TakenBack;
 use crate::formats::packing::installing::{Installation, NewMod};
@@ -29,12 +30,7 @@ impl Writer for LspkWriter {
             games: "Baldur's Gate 3 and Divinity: Original Sin 2",
             versions: &["13", "18"],
             codecs: &[Compression::Lz4, Compression::Zlib],
-            companions: &[],
-            has_mount_point: false,
-            keeps_empty_folders: false,
-            loads_patches: true,
-            mods_choose_names: true,
-            fixed_levels: 1,
+            ..Capabilities::USUAL
         }
     }
 
@@ -43,7 +39,7 @@ impl Writer for LspkWriter {
     }
 
     fn is_folder_of_mods(&self, folder: &Path) -> bool {
-        profile::is_named(folder, profile::MODS)
+        is_named(folder, profile::MODS)
     }
 
     fn maker(&self, archive: &Archive, archives: &[Archive]) -> Maker {

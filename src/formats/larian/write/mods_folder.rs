@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::version::LspkVersion;
 use crate::base::error::{Result, fail};
 use crate::base::places;
-use crate::formats::larian::profile::{MODS, is_named};
+use crate::formats::larian::profile::MODS;
 use crate::formats::packing::{Job, installing};
 use crate::source::steam;
 
@@ -48,7 +48,8 @@ fn of_baldurs_gate(data: &Path) -> Result<Option<PathBuf>> {
 
 /// The home in a game's prefix. A Steam Deck keeps that on its own disk, whatever the game's library.
 fn proton_user(data: &Path, app: u32) -> Option<PathBuf> {
-    let own = data.ancestors().find(|it| is_named(it, "steamapps"));
+    let mut folders = data.ancestors();
+    let own = folders.find(|it| places::is_named(it, "steamapps"));
     let others = steam::libraries()
         .into_iter()
         .map(|it| it.join("steamapps"));

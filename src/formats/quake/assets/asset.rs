@@ -79,11 +79,3 @@ impl<'a> Asset<'a> {
 pub fn padded_name(cursor: &mut Cursor, width: u64) -> Result<String> {
     Ok(String::from_utf8_lossy(cursor.padded(width)?).into_owned())
 }
-
-/// Treats a damaged file that a model borrows from as missing. Its own view reports the damage.
-pub fn unless_damaged<T>(result: Result<Option<T>>) -> Result<Option<T>> {
-    match result {
-        Err(error) if error.is_permanent() => Ok(None),
-        result => result,
-    }
-}

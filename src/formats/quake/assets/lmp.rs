@@ -2,11 +2,11 @@
 //!
 //! They have no signature, and tables have the same extension, so the size must tell them apart.
 
-use super::asset::{Asset, unless_damaged};
+use super::asset::Asset;
 use super::indexed::{Indexed, Pixels, Transparency};
 use super::palette::{Game, PALETTE_BYTES, Palette};
 use super::texture::Engine;
-use crate::base::error::Result;
+use crate::base::error::{Result, if_readable};
 use crate::formats::FileRange;
 use crate::media::Image;
 
@@ -25,7 +25,7 @@ pub fn engine(asset: &Asset) -> Result<Option<Engine>> {
         _ => return Ok(None),
     };
     // Only a full palette, or one that ends with the file but for padding, is surely a palette.
-    let palette = unless_damaged(Palette::take_counted(asset.files, &mut rest).map(Some))?;
+    let palette = if_readable(Palette::take_counted(asset.files, &mut rest).map(Some))?;
     let is_full = matches!(palette, Some(Palette::InFile(range)) if range.size == PALETTE_BYTES);
     let ends_file = palette.is_some() && rest.size < 4;
     Ok((is_full || ends_file).then_some(Engine::HalfLife))

@@ -1,10 +1,10 @@
 //! Quake II's `.md2` models, in their first frame and skin.
 
-use super::asset::{Asset, padded_name, unless_damaged};
+use super::asset::{Asset, padded_name};
 use super::pcx::Pcx;
 use super::surfaces::{Corner, Skin, SkinImage, Surfaces, unpack_pose};
 use crate::base::cursor::Cursor;
-use crate::base::error::{Result, fail};
+use crate::base::error::{Result, fail, if_readable};
 use crate::base::{limits, names};
 use crate::formats::converter::Plan;
 use crate::media::glb::vertex;
@@ -51,7 +51,7 @@ fn find_picture(asset: &Asset, offset: u32, skin: &mut Skin) -> Result<()> {
     let path = padded_name(&mut Cursor::new(&path, "the model"), SKIN_PATH)?;
     let name = path.rsplit(names::is_separator).next().unwrap_or_default();
     if let Some(file) = asset.find(&path).or_else(|| asset.neighbour(name))
-        && let Some(picture) = unless_damaged(Pcx::open(&file))?
+        && let Some(picture) = if_readable(Pcx::open(&file))?
     {
         skin.image = Some(SkinImage::new(picture.transparency().alpha(), picture)?);
     }

@@ -16,7 +16,7 @@ pub fn restatements(base: &dyn Files, files: &[InputFile]) -> Result<Vec<(String
     let with_part = |wanted: Part| {
         files.iter().filter_map(move |file| {
             let (stem, part) = parts::split(&file.path)?;
-            (part == wanted).then(|| (String::from_iter(names::fold(stem)), file))
+            (part == wanted).then(|| (names::folded(stem), file))
         })
     };
     let exports: HashMap<String, &InputFile> = with_part(Part::Exports).collect();

@@ -104,7 +104,7 @@ impl<'j, 'a> Sorted<'j, 'a> {
                     if matches!(file.content, Content::Base(..))
                         && is_from_container(&file.path) => {}
                 (Some((stem, part)), _) if !is_from_games_pak(&file.path) => {
-                    let package = packages.entry(names::fold(stem).collect()).or_default();
+                    let package = packages.entry(names::folded(stem)).or_default();
                     if let Some(other) = package.insert(part, file) {
                         fail!(
                             Unsupported,

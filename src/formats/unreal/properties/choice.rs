@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 use super::fit;
 use super::schemas::{Library, Mappings};
 use crate::base::error::Result;
+use crate::base::places::is_named;
 use crate::base::text::{printable, strip_suffix};
 use crate::formats::Files;
 use crate::formats::unreal::linker::Linker;
@@ -106,10 +107,6 @@ fn find(game_folders: &[PathBuf], files: &dyn Files) -> Vec<PathBuf> {
 
 /// The folder whose `Content/Paks` holds the archive.
 fn project_of(archive: &Path) -> Option<&Path> {
-    let is_named = |path: &Path, name| {
-        path.file_name()
-            .is_some_and(|it| it.eq_ignore_ascii_case(name))
-    };
     let paks = archive
         .ancestors()
         .find(|folder| is_named(folder, "Paks"))?;

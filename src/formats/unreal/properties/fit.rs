@@ -14,7 +14,7 @@ use super::read::Schemas;
 use super::references::References;
 use super::schemas::Library;
 use super::view::{self, Reading};
-use crate::base::error::Result;
+use crate::base::error::{Result, if_readable};
 use crate::base::threads;
 use crate::formats::Files;
 use crate::formats::unreal::linker::Linker;
@@ -69,10 +69,7 @@ pub fn survey<T: Send>(
         SAMPLE_SIZE => threads::cores(),
         _ => 1,
     };
-    let found = threads::try_map(sample, threads, |file| match study_file(file) {
-        Err(error) if error.is_permanent() => Ok(None),
-        outcome => outcome,
-    })?;
+    let found = threads::try_map(sample, threads, |file| if_readable(study_file(file)))?;
     Ok(found.into_iter().flatten().collect())
 }
 

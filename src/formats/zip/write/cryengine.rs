@@ -1,11 +1,12 @@
 //! What Kingdom Come and the other games with a ZIP as `.pak` need in order to load a mod.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::place::{Placement, archive_for, archive_in_mod, is_named};
+use super::place::{Placement, archive_for, archive_in_mod};
 use crate::archive::Archive;
 use crate::base::error::Result;
 use crate::base::names::natural_key;
+use crate::base::places::is_named;
 use crate::base::text::strip_suffix;
 use crate::formats::packing::installing::{self, Installation, NewMod};
 use crate::formats::packing::{Job, Maker};
@@ -13,9 +14,10 @@ use crate::formats::zip::mod_list::{self, MANIFEST, MOD_ORDER, ModList};
 
 /// Mods lie under `Mods`, or beside the game's archives with a name that sorts last.
 pub fn maker(archive: &Archive, archives: &[Archive]) -> Maker {
-    let path = path_of(archive);
+    let path = archive.absolute_path();
     // The whole game may lie under a folder of that name too.
-    let has_all = |folder: &Path| archives.iter().all(|it| path_of(it).starts_with(folder));
+    let paths = || archives.iter().map(Archive::absolute_path);
+    let has_all = |folder: &Path| paths().all(|it| it.starts_with(folder));
     let is_in_mods = path
         .ancestors()
         .any(|it| is_named(it, "mods") && !has_all(it));
@@ -103,7 +105,10 @@ fn unfit_extension(job: &Job) -> Option<String> {
 
 fn unfit_folder(job: &Job, placement: &Placement) -> Option<String> {
     let base = job.base.filter(|_| !job.is_whole)?;
-    let is_in_data = |it| path_of(it).parent().is_some_and(|it| is_named(it, "data"));
+    let is_in_data = |it: &Archive| {
+        let path = it.absolute_path();
+        path.parent().is_some_and(|it| is_named(it, "data"))
+    };
     if placement.is_in_place && !base.archives().iter().any(is_in_data) {
         return None;
     }
@@ -118,7 +123,7 @@ fn unfit_folder(job: &Job, placement: &Placement) -> Option<String> {
 fn losing_name(job: &Job) -> Option<String> {
     let rival = job.rivals().pop()?.archive;
     let (name, rival_name) = (job.file_name(), rival.source.location.file_name());
-    let is_beside = path_of(rival).parent() == Some(&job.folder());
+    let is_beside = rival.absolute_path().parent() == Some(&job.folder());
     (is_beside && natural_key(&name) <= natural_key(&rival_name)).then(|| {
         format!(
             "{name}: this name loses to {}; give it one that sorts later",
@@ -159,7 +164,7 @@ fn losing_mod(job: &Job, own_mod: &Path) -> Option<String> {
         ));
     };
     let wins = |rival: &&Archive| {
-        let rank = mod_around(&path_of(rival)).and_then(rank);
+        let rank = mod_around(&rival.absolute_path()).and_then(rank);
         rank.is_some_and(|rank| rank > own_rank)
     };
     let winner = job.rivals().iter().map(|it| it.archive).rfind(wins)?;
@@ -167,8 +172,4 @@ fn losing_mod(job: &Job, own_mod: &Path) -> Option<String> {
         "this mod loses to {}; name it after that one in {list_path}",
         winner.name
     ))
-}
-
-fn path_of(archive: &Archive) -> PathBuf {
-    archive.source.location.absolute().into()
 }

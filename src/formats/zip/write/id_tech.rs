@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::place::is_named;
 use crate::archive::Archive;
 use crate::base::error::Result;
+use crate::base::places::is_named;
 use crate::base::text::{counted, strip_suffix};
 use crate::formats::packing::installing::{self, NewMod};
 use crate::formats::packing::{Job, Maker};
@@ -160,7 +160,7 @@ fn binary_conf(job: &Job, name: &str) -> Option<String> {
 }
 
 fn folder_of(archive: &Archive) -> PathBuf {
-    let mut path = PathBuf::from(archive.source.location.absolute());
+    let mut path = archive.absolute_path();
     path.pop();
     path
 }

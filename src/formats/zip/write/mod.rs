@@ -38,14 +38,8 @@ impl Writer for ZipWriter {
         &Capabilities {
             name: "zip",
             games: "Quake III, Doom 3, Kingdom Come and other CryEngine games",
-            versions: &[],
             codecs: &[Compression::Zlib],
-            companions: &[],
-            has_mount_point: false,
-            keeps_empty_folders: false,
-            loads_patches: true,
-            mods_choose_names: true,
-            fixed_levels: 1,
+            ..Capabilities::USUAL
         }
     }
 

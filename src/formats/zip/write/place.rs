@@ -9,6 +9,7 @@ use std::path::Path;
 
 use crate::base::error::{Result, fail};
 use crate::base::names;
+use crate::base::places::is_named;
 use crate::base::text::counted;
 use crate::formats::packing::{InputFile, Job};
 use crate::formats::zip::order::folder_of_language;
@@ -150,11 +151,6 @@ fn place_in(folder: &Path, name: &str) -> Option<String> {
     let levels = folder.ancestors().find(|it| is_named(it, "levels"))?;
     let level = folder.strip_prefix(levels).ok()?.to_str()?;
     (!level.is_empty()).then(|| format!("Levels/{level}"))
-}
-
-pub fn is_named(folder: &Path, name: &str) -> bool {
-    let own_name = folder.file_name().unwrap_or_default();
-    own_name.eq_ignore_ascii_case(name)
 }
 
 /// The rest of `path`, if it lies in `folder`.

@@ -4,13 +4,13 @@ mod geometry;
 
 use std::collections::HashMap;
 
-use super::asset::{Asset, padded_name, unless_damaged};
+use super::asset::{Asset, padded_name};
 use super::indexed::Pictures;
 use super::surfaces::{Skin, Surface, Surfaces};
 use super::texture::{self, Engine, Texture};
 use super::wal;
 use crate::base::cursor::Cursor;
-use crate::base::error::Result;
+use crate::base::error::{Result, if_readable};
 use crate::base::{limits, names};
 use crate::formats::FileRange;
 use crate::formats::converter::Plan;
@@ -140,7 +140,7 @@ impl Textures {
                 let _flags_and_light = reference.take(8)?;
                 let name = padded_name(&mut reference, 32)?;
                 let next = numbers.len();
-                let number = *numbers.entry(names::fold(&name).collect()).or_insert(next);
+                let number = *numbers.entry(names::folded(&name)).or_insert(next);
                 surfaces.of(number, || skin_from_file(asset, &name))
             }
         }
@@ -184,9 +184,9 @@ fn skin_inside(texture: &Texture) -> Result<Skin> {
 
 fn skin_from_file(asset: &Asset, name: &str) -> Result<Skin> {
     if let Some(file) = asset.find(&format!("textures/{name}.wal"))
-        && let Some(pixels) = unless_damaged(wal::pixels(&file).map(Some))?
+        && let Some(pixels) = if_readable(wal::pixels(&file).map(Some))?
     {
-        let picture = unless_damaged(wal::open(&file))?;
+        let picture = if_readable(wal::open(&file))?;
         return Skin::new(name, [pixels.width, pixels.height], picture);
     }
     Ok(Skin::missing(name))

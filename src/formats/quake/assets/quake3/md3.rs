@@ -44,7 +44,7 @@ pub fn add_glb(asset: &Asset, textures: &Textures, plan: &mut Plan) -> Result<()
 
     let skin_file = read_skin_file(asset)?;
     let skin_of = |mesh: &Mesh| {
-        let listed = |name: &str| skin_file.get(&names::fold(name).collect::<String>());
+        let listed = |name: &str| skin_file.get(&names::folded(name));
         let shader = listed(without_detail(&mesh.name)).or_else(|| listed(&mesh.name));
         textures.skin(asset, shader.unwrap_or(&mesh.shader))
     };
@@ -126,7 +126,7 @@ fn read_skin_file(asset: &Asset) -> Result<HashMap<String, String>> {
         if let (Some(mesh), Some(shader)) = (fields.next(), fields.next())
             && !shader.is_empty()
         {
-            let mesh = names::fold(mesh).collect();
+            let mesh = names::folded(mesh);
             shaders.entry(mesh).or_insert_with(|| shader.to_owned());
         }
     }

@@ -22,7 +22,7 @@ impl Shaders {
         while let Some(word) = words.next() {
             if word == "{" {
                 let images = images_in_block(&mut words);
-                self.0.entry(names::fold(name).collect()).or_insert(images);
+                self.0.entry(names::folded(name)).or_insert(images);
                 name = "";
             } else {
                 name = word;
@@ -31,7 +31,7 @@ impl Shaders {
     }
 
     pub fn images(&self, name: &str) -> &[String] {
-        let name: String = names::fold(name).collect();
+        let name = names::folded(name);
         self.0.get(&name).map_or(&[], Vec::as_slice)
     }
 }

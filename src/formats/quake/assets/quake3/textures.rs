@@ -6,12 +6,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use super::super::asset::{Asset, unless_damaged};
+use super::super::asset::Asset;
 use super::super::palette_search::find_in_game;
 use super::super::surfaces::{Skin, SkinImage};
 use super::shaders::Shaders;
 use super::tga::Tga;
-use crate::base::error::Result;
+use crate::base::error::{Result, if_readable};
 use crate::base::threads::lock;
 use crate::base::{limits, names, text};
 use crate::formats::view::{ModelImage, PngView};
@@ -84,7 +84,7 @@ impl Textures {
         if let Some(&known) = lock(&self.encodings).get(&content.file) {
             return Ok(known);
         }
-        let encoding = unless_damaged(Encoding::of(files, content).map(Some))?;
+        let encoding = if_readable(Encoding::of(files, content).map(Some))?;
         lock(&self.encodings).insert(content.file, encoding);
         Ok(encoding)
     }
@@ -134,7 +134,7 @@ fn read_scripts(files: &dyn Files, folder: Id) -> Result<Shaders> {
 
 /// Reads a script or a skin. A damaged one counts as empty.
 pub fn read_text(files: &dyn Files, content: FileRange) -> Result<String> {
-    let bytes = unless_damaged(content.head(files, limits::TEXT_BYTES).map(Some))?;
+    let bytes = if_readable(content.head(files, limits::TEXT_BYTES).map(Some))?;
     let bytes = bytes.unwrap_or_default();
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     Ok(text.into_owned())

@@ -4,12 +4,12 @@ mod bones;
 
 use bytes::Bytes;
 
-use super::asset::{Asset, padded_name, unless_damaged};
+use super::asset::{Asset, padded_name};
 use super::indexed::{Indexed, Pictures, Pixels, Transparency};
 use super::palette::{PALETTE_BYTES, Palette};
 use super::surfaces::{Corner, Skin, Surfaces};
 use crate::base::cursor::Cursor;
-use crate::base::error::{Result, fail};
+use crate::base::error::{Result, fail, if_readable};
 use crate::base::limits;
 use crate::formats::FileRange;
 use crate::formats::converter::Plan;
@@ -36,7 +36,7 @@ pub fn read(asset: &Asset, plan: &mut Plan) -> Result<Pictures> {
     let mut textures = Textures::read(asset)?;
     let own_pictures = textures.pictures.clone();
     if own_pictures.is_empty() {
-        textures = unless_damaged(Textures::of_companion(asset))?.unwrap_or_default();
+        textures = if_readable(Textures::of_companion(asset))?.unwrap_or_default();
     }
 
     let [count, offset] = asset.u32s(BONES)?;

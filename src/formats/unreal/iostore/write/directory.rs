@@ -83,7 +83,7 @@ impl<'a> Index<'a> {
     }
 
     fn enter(&mut self, parent: u32, name: &'a str) -> u32 {
-        let key = (parent, names::fold(name).collect());
+        let key = (parent, names::folded(name));
         if let Some(&known) = self.children.get(&key) {
             return known;
         }

@@ -10,6 +10,7 @@ use crate::base::error::Result;
 use crate::base::limits;
 use crate::formats::packing::{Output, name};
 use crate::formats::unreal::pak::footer::{MAGIC, METHOD_NAME};
+use crate::formats::unreal::text::put_fstring;
 
 /// The engine takes whatever seed the index gives. A fixed one makes packing repeatable.
 const PATH_HASH_SEED: u64 = 0;
@@ -29,7 +30,11 @@ impl Index<'_> {
     pub fn write(&self, output: &mut Output) -> Result<()> {
         let offset = output.position();
         let mut main = Vec::new();
-        add_string(&mut main, self.mount_point);
+        match self.mount_point {
+            // Unlike an empty FString, an empty mount point keeps its NUL.
+            "" => main.extend([1, 0, 0, 0, 0]),
+            text => put_fstring(&mut main, text),
+        }
         add_count(&mut main, self.entries.len());
 
         let mut secondary = Vec::new();
@@ -47,7 +52,7 @@ impl Index<'_> {
 
     fn add_records(&self, main: &mut Vec<u8>) {
         for (path, entry) in &self.entries {
-            add_string(main, path);
+            put_fstring(main, path);
             main.extend(entry.record(self.version));
         }
     }
@@ -104,10 +109,10 @@ impl Index<'_> {
         let mut index = Vec::new();
         add_count(&mut index, directories.len());
         for (directory, files) in directories {
-            add_string(&mut index, directory);
+            put_fstring(&mut index, directory);
             add_count(&mut index, files.len());
             for (name, location) in files {
-                add_string(&mut index, name);
+                put_fstring(&mut index, name);
                 index.extend(location.to_le_bytes());
             }
         }
@@ -204,19 +209,6 @@ fn add_region(bytes: &mut Vec<u8>, offset: u64, index: &[u8]) {
 
 fn add_count(bytes: &mut Vec<u8>, count: usize) {
     bytes.extend((count as u32).to_le_bytes());
-}
-
-/// An FString: ASCII after its length, or else UTF-16 after its negated length.
-fn add_string(bytes: &mut Vec<u8>, text: &str) {
-    if text.is_ascii() {
-        add_count(bytes, text.len() + 1);
-        bytes.extend(text.as_bytes());
-        bytes.push(0);
-    } else {
-        let units: Vec<u16> = text.encode_utf16().chain([0]).collect();
-        bytes.extend((-(units.len() as i32)).to_le_bytes());
-        bytes.extend(units.iter().flat_map(|unit| unit.to_le_bytes()));
-    }
 }
 
 #[cfg(test)]

@@ -39,11 +39,9 @@ impl Writer for PakWriter {
             codecs: &[Compression::Zlib],
             companions: &["utoc", "ucas"],
             has_mount_point: true,
-            keeps_empty_folders: false,
-            loads_patches: true,
-            mods_choose_names: true,
             // The project, and its Content or Config.
             fixed_levels: 2,
+            ..Capabilities::USUAL
         }
     }
 

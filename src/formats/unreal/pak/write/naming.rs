@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::style::is_container;
 use crate::archive::Archive;
 use crate::base::error::{Result, fail};
+use crate::base::places::is_named;
 use crate::formats::packing::Job;
 use crate::formats::packing::installing::{self, NewMod};
 use crate::formats::unreal::order::Rank;
@@ -16,11 +17,7 @@ const MAX_PATCH_NUMBER: u32 = 100_000;
 pub fn place_for(job: &Job, new: &NewMod) -> Result<PathBuf> {
     let largest = job.archives().iter().max_by_key(|it| it.source.len());
     let folder = installing::folder_of(largest)?;
-    let is_paks = |it: &&Path| {
-        it.file_name()
-            .is_some_and(|name| name.eq_ignore_ascii_case("paks"))
-    };
-    let Some(paks) = folder.ancestors().find(is_paks) else {
+    let Some(paks) = folder.ancestors().find(|it| is_named(it, "paks")) else {
         fail!(
             Unsupported,
             "{} is not in the folder Content/Paks of a game",
@@ -53,7 +50,7 @@ pub fn wins(folder: &Path, name: &str, rival: &Archive, must_delete: bool) -> bo
     // What is in a container is overridden by the mod's own container.
     let extension = if is_container(rival) { "utoc" } else { "pak" };
     let name = &Path::new(name).with_extension(extension);
-    let rival = PathBuf::from(rival.source.location.absolute());
+    let rival = rival.absolute_path();
     let theirs = Rank::of(&rival);
     let mut ours = Rank::of(&folder.join(name));
     // A pak that is written elsewhere will be copied into the game.

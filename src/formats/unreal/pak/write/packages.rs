@@ -15,12 +15,12 @@ pub fn check(job: &Job) -> Result<()> {
     let mut packed: BTreeMap<(String, Part), &InputFile> = BTreeMap::new();
     for file in job.top.all_files() {
         if let Some((stem, part)) = parts::split(&file.path) {
-            packed.insert((names::fold(stem).collect(), part), file);
+            packed.insert((names::folded(stem), part), file);
         }
     }
     for file in job.top.all_files() {
         if let Some((stem, Part::Header)) = parts::split(&file.path) {
-            let stem: String = names::fold(stem).collect();
+            let stem = names::folded(stem);
             let packed_part = |part| packed.get(&(stem.clone(), part)).copied();
             check_exports(base, file, packed_part(Part::Exports))?;
             check_bulk_files(base, file, packed_part)?;

@@ -152,7 +152,7 @@ fn lacking<'j>(job: &'j Job, extensions: &[&str], partners: &[&str]) -> Vec<&'j 
 /// `path` in lower case and without its extension, if that is one of `extensions`.
 fn stem(path: &str, extensions: &[&str]) -> Option<String> {
     let stem = extensions.iter().find_map(|end| strip_suffix(path, end))?;
-    Some(names::fold(stem).collect())
+    Some(names::folded(stem))
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use super::choice::{Link, Texture, is_engines};
 use super::roles::Role;
-use crate::base::error::Result;
+use crate::base::error::{Result, if_readable};
 use crate::formats::Files;
 use crate::formats::unreal::linker::Linker;
 use crate::formats::unreal::linker::links::Links;
@@ -17,14 +17,6 @@ const CLASSES: [&str; 3] = [TEXTURE, MATERIAL, INSTANCE];
 const TEXTURE_PREFIXES: [&str; 3] = ["t_", "tx_", "tex_"];
 /// Graphics cards bind far fewer to one material.
 const MAX_TEXTURES: usize = 256;
-
-/// Turns a fault in another file into `None`, so that it costs only what that file would give.
-pub fn if_readable<T>(result: Result<Option<T>>) -> Result<Option<T>> {
-    match result {
-        Err(error) if error.is_permanent() => Ok(None),
-        result => result,
-    }
-}
 
 /// A package that holds no material gives `None`.
 pub fn read_link(linker: &Linker, files: &dyn Files, file: Id) -> Result<Option<Link>> {

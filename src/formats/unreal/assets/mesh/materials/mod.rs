@@ -17,10 +17,10 @@ use quick_cache::sync::Cache;
 
 use self::choice::{Link, Texture, choose};
 use self::embedded::Embedded;
-use self::imports::{if_readable, read_link};
+use self::imports::read_link;
 use self::roles::Role;
 use super::slots::Slot;
-use crate::base::error::{Result, fail};
+use crate::base::error::{Result, fail, if_readable};
 use crate::formats::Files;
 use crate::formats::unreal::assets::asset::{Asset, Class};
 use crate::formats::unreal::assets::texture::{self, MipPicture};

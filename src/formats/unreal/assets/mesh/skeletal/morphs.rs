@@ -7,7 +7,7 @@
 use super::level::Level;
 use super::packed_morphs::Packed;
 use crate::base::cursor::Cursor;
-use crate::base::error::{Result, error, fail};
+use crate::base::error::{Result, error, fail, if_readable};
 use crate::base::limits;
 use crate::formats::unreal::assets::asset::Asset;
 use crate::formats::unreal::assets::mesh::axes;
@@ -93,10 +93,7 @@ fn find_order(asset: &Asset, exports: &[usize]) -> Result<Option<Vec<usize>>> {
         }
         Ok(order)
     });
-    match found {
-        Err(error) if error.is_permanent() => Ok(None),
-        found => found,
-    }
+    if_readable(found)
 }
 
 fn read_plain(asset: &Asset, level: &Level, exports: &[usize]) -> Result<Vec<Vec<Move>>> {

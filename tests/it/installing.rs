@@ -289,7 +289,7 @@ fn two_games_of_one_name_do_not_share_a_folder_of_changes() {
     for game in ["a", "b", "a"] {
         w.write(&format!("{game}/pak0.pak"), quake(&[("file", "")]));
         w.run(&format!(
-            "set -e; cd $(pakfs edit {game}/pak0.pak); echo {game} >>file; cd; pakfs unmount --all"
+            "set -e; cd $(pakfs edit {game}/pak0.pak); echo {game} >>file; cd; pakfs unmount pak0"
         ))
         .ok();
     }
@@ -358,7 +358,7 @@ fn the_desktop_asks_for_mappings_only_where_a_game_needs_them() {
     w.write("bin/xdg-open", "#!/bin/sh\n");
     let mappings = w.run("chmod +x bin/xdg-open; cp corpus/unreal-properties/mappings/ue5.8-v4-zstandard.usmap m.usmap; realpath m.usmap").ok();
     stand_in_for_zenity(&mut w, mappings.trim(), ":");
-    w.run("set -e; pakfs edit corpus/iostore/ue58-game --changes mod; pakfs unmount --all; pakfs edit mod").ok();
+    w.run("set -e; pakfs edit corpus/iostore/ue58-game --changes mod; pakfs unmount ue58-game; pakfs edit mod").ok();
     assert_eq!(w.run("grep -c -- --file-selection dialog.log").ok(), "1\n");
     assert!(w.run("cat mod/.pakfs.json").ok().contains("m.usmap"));
 }

@@ -133,7 +133,10 @@ impl Volume {
 
     /// Whether a read is done so soon that other requests may wait for it.
     pub fn is_quick(&self, item: Item, offset: u64, len: u64) -> bool {
-        let Item::Node(id) = item else { return false };
+        let id = match item {
+            Item::Node(id) => id,
+            Item::View(view) => return self.size_if_made(view).is_some(),
+        };
         let member = self.tree.member(id);
         member.is_none_or(|member| self.archive(id).is_quick(member, offset, len))
     }

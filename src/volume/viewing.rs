@@ -68,6 +68,16 @@ impl Volume {
         ))
     }
 
+    /// The size of a view whose bytes are in memory, as those of a text are once it has been listed.
+    pub fn size_if_made(&self, view: ViewId) -> Option<u64> {
+        self.views.as_ref()?.size_if_made(&self.tree, view)
+    }
+
+    /// The view of another file that would have the same suffix as `view`.
+    pub fn view_like(&self, view: ViewId, original: Id) -> Option<ViewId> {
+        self.naming()?.with_suffix(original, self.suffix(view)?)
+    }
+
     /// All the views that might stand beside a file, going by its name.
     pub fn neighbours(&self, original: Id) -> impl Iterator<Item = Item> + use<> {
         let count = self.naming().map_or(0, |it| it.suffixes(original).len());

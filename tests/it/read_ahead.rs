@@ -6,6 +6,7 @@ use nix::sys::signal::{Signal, kill};
 
 use crate::harness::server::Server;
 use crate::harness::{World, errno, eventually, has_ended, skip};
+use crate::samples::cooked::locres;
 use crate::samples::noise;
 use crate::samples::unreal::Pak;
 
@@ -158,4 +159,17 @@ fn after_a_lazy_unmount_it_stays_out_of_the_next_mount() {
     w.run("exec 7<m; pakfs unmount --lazy m && pakfs mount a.pak m && cat /proc/self/fd/7/0[0-5]* >/dev/null").ok();
     eventually("the old daemon ends", || has_ended(old));
     assert_eq!(cached(&w), [0; 0]);
+}
+
+#[test]
+fn it_follows_a_reader_of_texts_that_have_been_listed() {
+    let w = World::alone();
+    let text = |number| locres(3, &[("", "key", "text")]).named(&format!("{number:03}"));
+    let members = Vec::from_iter((0..300).flat_map(text));
+    w.write("a.pak", Pak::new(11, "", &members).build());
+    w.run("pakfs mount a.pak m --convert && cat m/0*.json >/dev/null")
+        .ok();
+    eventually("it has read ahead", || {
+        w.run("fincore -nr -o PAGES m/1*.json").ok().contains('1')
+    });
 }

@@ -21,7 +21,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::options::Options;
 use crate::tree::Id;
-use crate::volume::{Item, Volume};
+use crate::volume::{Item, ViewId, Volume};
 pub use own_mount::OwnMount;
 use refresh::Refresh;
 use sequential::{SequentialReaders, Upcoming};
@@ -40,6 +40,7 @@ pub struct ReadAhead {
     is_writable: bool,
     local_readers: SequentialReaders,
     remote_readers: SequentialReaders,
+    view_readers: SequentialReaders,
     listers: SequentialReaders,
     thread: OnceLock<AheadThread>,
 }
@@ -59,13 +60,20 @@ impl ReadAhead {
             local_readers: SequentialReaders::new(3),
             // A wrong guess costs more over a network.
             remote_readers: SequentialReaders::new(8),
+            view_readers: SequentialReaders::new(3),
             listers: SequentialReaders::new(4),
             thread: OnceLock::new(),
         }
     }
 
     pub fn note_read(&self, item: Item, offset: u64, thread_id: u32) -> Option<Delay> {
-        let Item::Node(file) = item else { return None };
+        let file = match item {
+            Item::Node(file) => file,
+            Item::View(view) if offset == 0 && self.is_watching(thread_id) => {
+                return self.read_views_after(view);
+            }
+            Item::View(_) => return None,
+        };
         if self.options.prefetch {
             self.volume.prefetch_dependencies(file);
         }
@@ -145,6 +153,40 @@ impl ReadAhead {
             reads.push(Task::Read { folder, files });
         }
         reads.extend(refreshes);
+        self.send(reads)
+    }
+
+    /// For a search through many texts. Only views that a listing has made already are read, so a
+    /// wrong guess converts nothing.
+    fn read_views_after(&self, view: ViewId) -> Option<Delay> {
+        /// The other files of a package lie between two originals.
+        const LONGEST_GAP: usize = 16;
+        let volume = &*self.volume;
+        volume.size_if_made(view)?;
+        let made = move |original: Id| {
+            let view = volume.view_like(view, original)?;
+            Some((view, volume.size_if_made(view)?))
+        };
+        let next = move |after: u64| {
+            let mut following = (after as Id + 1..volume.tree.len()).take(LONGEST_GAP);
+            let (view, bytes) = following.find_map(made)?;
+            let position = view.original.into();
+            Some(Upcoming { position, bytes })
+        };
+        let views_after = |after| std::iter::successors(next(after), move |it| next(it.position));
+        let batch = self.view_readers.note(view.original.into(), views_after);
+
+        let views = Vec::from_iter(batch.rest.into_iter().filter_map(|it| made(it as Id)));
+        let folder_of = |(view, _): &(ViewId, u64)| volume.tree.parent(view.original);
+        let name_and_size =
+            |&(view, size): &(ViewId, u64)| (volume.name(Item::View(view)).into_owned(), size);
+        let mut reads = Vec::new();
+        for siblings in views.chunk_by(|a, b| folder_of(a) == folder_of(b)) {
+            reads.push(Task::Read {
+                folder: self.path(folder_of(&siblings[0])),
+                files: siblings.iter().map(name_and_size).collect(),
+            });
+        }
         self.send(reads)
     }
 

@@ -27,7 +27,7 @@ impl Plans {
         converter: usize,
         make: impl FnOnce() -> Result<Plan>,
     ) -> Result<Arc<Plan>> {
-        let key = (original.into(), converter as u64);
+        let key = key_of(original, converter);
         if let Some(plan) = self.cache.get(key) {
             return Ok(plan);
         }
@@ -41,6 +41,10 @@ impl Plans {
         plan
     }
 
+    pub fn get(&self, original: Id, converter: usize) -> Option<Arc<Plan>> {
+        self.cache.get(key_of(original, converter))
+    }
+
     fn keep(&self, key: Key, plan: Plan) -> Arc<Plan> {
         let held: u64 = plan.views().map(|view| OVERHEAD + view.held_bytes()).sum();
         let plan = Arc::new(plan);
@@ -49,4 +53,8 @@ impl Plans {
         }
         plan
     }
+}
+
+fn key_of(original: Id, converter: usize) -> Key {
+    (original.into(), converter as u64)
 }

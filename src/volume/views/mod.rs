@@ -20,7 +20,7 @@ use bytes::Bytes;
 use crate::base::error::{Error, Result, error, fail};
 use crate::base::threads::{self, lock};
 use crate::formats::converter::{self, Converters, PICTURES, Plan};
-use crate::formats::view::overlap;
+use crate::formats::view::{View, overlap};
 use crate::formats::{self, Files};
 use crate::tree::{Id, Tree};
 use cache::Plans;
@@ -135,16 +135,30 @@ impl Views {
             return Ok(Vec::new());
         };
         let plan = self.plan(files, id.original, known.converter)?;
+        let view = self.view_in(files.tree(), &plan, id);
+        let view = view.filter(|view| view.size() == known.size);
+        view.ok_or_else(no_such_view)?.read(files, range)
+    }
+
+    /// The size of a view whose bytes are in memory now. Nothing is planned to find that out.
+    pub fn size_if_made(&self, tree: &Tree, id: ViewId) -> Option<u64> {
+        let known = lock(&self.sizes).get(id)?;
+        let plan = self.plans.get(id.original, known.converter)?;
+        self.view_in(tree, &plan, id)?
+            .is_made()
+            .then_some(known.size)
+    }
+
+    fn view_in<'p>(&self, tree: &Tree, plan: &'p Plan, id: ViewId) -> Option<&'p dyn View> {
         let view = match id.place {
             Place::Picture(number) => plan.pictures.get(number as usize).map(|(_, view)| view),
             Place::Beside(_) => {
-                let wanted = self.naming(files.tree()).suffix(id);
+                let wanted = self.naming(tree).suffix(id);
                 let found = plan.beside.iter().find(|(it, _)| Some(*it) == wanted);
                 found.map(|(_, view)| view)
             }
         };
-        let view = view.filter(|view| view.size() == known.size);
-        view.ok_or_else(no_such_view)?.read(files, range)
+        view.map(Box::as_ref)
     }
 
     /// What the converters say of a view that does not exist. It may be nothing.

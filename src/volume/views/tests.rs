@@ -106,6 +106,12 @@ fn a_view_is_made_once_for_its_size_and_its_bytes() {
         let fixture = Fixture::new(&[("x.txt", &vec![b'x'; size as usize])]);
         assert_eq!(fixture.known("x.txt.a").unwrap().unwrap().size, 2 + size);
         assert_eq!(fixture.read("x.txt.a", size + 1), b"x");
+        let size_if_made = |name| {
+            fixture
+                .views
+                .size_if_made(fixture.files.tree(), fixture.id(name))
+        };
+        assert_eq!(size_if_made("x.txt.b.gz"), None);
         assert_eq!(fixture.plans_made(), [1, 0]);
     }
 }

@@ -26,6 +26,11 @@ pub trait View: Send + Sync {
     fn held_bytes(&self) -> u64 {
         0
     }
+
+    /// Whether all its bytes are in memory, so that a read has nothing to do.
+    fn is_made(&self) -> bool {
+        false
+    }
 }
 
 /// For what has to be made just to learn its size, such as text.
@@ -40,6 +45,10 @@ impl View for Bytes {
 
     fn held_bytes(&self) -> u64 {
         self.size()
+    }
+
+    fn is_made(&self) -> bool {
+        true
     }
 }
 

@@ -131,7 +131,8 @@ impl Writer {
     }
 
     fn push_escaped(&mut self, bytes: &[u8], place: Place) {
-        let is_plain = |byte: &u8| matches!(byte, b' '..=b'~') && !b"<>&\"".contains(byte);
+        let is_plain =
+            |byte: &u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'<' | b'>' | b'&' | b'"');
         let Ok(text) = str::from_utf8(bytes) else {
             self.is_exact = false;
             return self.push_escaped(String::from_utf8_lossy(bytes).as_bytes(), place);

@@ -1,21 +1,23 @@
 //! Runs the `sh` blocks of the manual as they are written.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::nginx::Nginx;
 use crate::harness::{World, files, has_programs};
 use crate::larian::{game_files, lspk};
 use crate::samples::assets::{tf, uasset};
-use crate::samples::cooked::Place;
+use crate::samples::cooked::{MeshSample, Place, locres};
+use crate::samples::cooked_sounds::{self, SoundSample};
 use crate::samples::cooked_textures::TextureSample;
 use crate::samples::cryengine::{binary_xml, dds_header, node};
 use crate::samples::other_paks::starbound;
 use crate::samples::packages::Form;
 use crate::samples::pictures::{decode_png, encode_png};
+use crate::samples::properties::{Storage, weapons};
 use crate::samples::quake_assets::{lmp, palette, shown};
 use crate::samples::unreal::{KEY, Pak};
 use crate::samples::zip::{STORED, zip};
-use crate::samples::{enpak2, quake};
+use crate::samples::{Bytes, enpak2, quake};
 
 fn examples(page: &str) -> String {
     let blocks = page
@@ -44,7 +46,7 @@ fn world_with_file_manager() -> World {
 
 #[test]
 fn usage() {
-    let w = world_with_file_manager();
+    let w = World::new();
     w.write("Games/Foo/Foo/Content/Paks/Foo-Windows.pak", game().build());
     w.write("Mod-1.0_P.pak", game().build());
     w.write("Mod-1.1_P.pak", game().build());
@@ -60,7 +62,6 @@ fn usage() {
         w.run("pakfs diff texture.pak changed.pak").ok(),
         "A\tR/notes.txt\n"
     );
-    w.run("pakfs unmount Games/Foo").ok();
     assert!(w.mounts().is_empty());
 }
 
@@ -113,6 +114,15 @@ fn remote() {
     );
 }
 
+/// A WAV file of 16-bit samples, in mono at 8,000 Hz.
+fn wav(samples: &[u16]) -> Vec<u8> {
+    let size = 2 * samples.len() as u32;
+    let header = Bytes::default().raw("RIFF").u32s(&[36 + size]).raw("WAVE");
+    let header = header.raw("fmt ").u32s(&[16]).u16s(&[1, 1]);
+    let header = header.u32s(&[8_000, 16_000]).u16s(&[2, 16]);
+    header.raw("data").u32s(&[size]).u16s(samples).0
+}
+
 #[test]
 fn modding() {
     let w = world_with_file_manager();
@@ -120,10 +130,20 @@ fn modding() {
     let texture = TextureSample::new("B8G8R8A8", 4, 4, &[Place::Ubulk, Place::Inline]);
     let mut members = texture.cook(Form::Ue427).named("Foo/Content/T_Rock");
     members.push(("Foo/Content/Movies/Logo.mp4".into(), b"logo".into()));
+    members.extend(weapons(Storage::OldTags, &["Sword"]).named("Foo/Content/DT_Weapons"));
+    let storage = cooked_sounds::Storage::Whole(Place::Ubulk);
+    let sound = SoundSample::new("PCM", wav(&[0; 600]), storage);
+    members.extend(sound.cook(Form::Ue54).named("Foo/Content/S_Horn"));
+    let english = locres(3, &[("Ships", "brig", "Brig")]);
+    members.extend(english.named("Foo/Content/Localization/Game/en/Game"));
+    let mesh = MeshSample::default().cook(Form::Ue427);
+    members.extend(mesh.named("Foo/Content/SM_Rock"));
     let foo = Pak::new(11, "Zlib", &members).build();
     w.write("Games/Foo/Foo/Content/Paks/Foo-Windows.pak", foo);
     let rock: Vec<u8> = (0..64).collect();
     w.write("art/rock.png", encode_png(4, &rock));
+    let horn = wav(&[1_000; 800]);
+    w.write("art/horn.wav", &horn);
 
     let pictures = [
         ("gfx/palette.lmp", palette()),
@@ -158,7 +178,11 @@ fn modding() {
     w.write("Games/Starbound/mods/mods_go_here", "");
 
     let ran = w.run(&examples(include_str!("../../docs/modding.md")));
-    assert_eq!(ran.exits(0, "").stderr(), "");
+    for line in ran.exits(0, "").stderr().lines() {
+        let is_advice = line.ends_with("makes the mod") || line.contains("to take the mod out");
+        assert!(is_advice, "{line}");
+    }
+    w.run("pakfs unmount Paks/*").ok();
     assert!(w.mounts().is_empty());
 
     assert_eq!(w.mounted("Games/Q3")["textures/wall.tga"], b"new");
@@ -174,16 +198,22 @@ fn modding() {
     let foo = w.mounted("Games/Foo --convert");
     assert_eq!(decode_png(&foo["Foo/Content/T_Rock.uasset.png"]).2, rock);
     assert!(!foo.contains_key("Foo/Content/Movies/Logo.mp4"));
-    assert_eq!(
-        w.run("pakfs list Games/Foo/Foo/Content/Paks/Mine_P.pak")
-            .ok(),
-        "Foo/Content/T_Rock.uasset\nFoo/Content/T_Rock.ubulk\nFoo/Content/T_Rock.uexp\n"
-    );
+    let shown_json = |name: &str| -> Value {
+        serde_json::from_slice(&foo[&format!("Foo/Content/{name}.json")]).unwrap()
+    };
+    let table = shown_json("DT_Weapons.uasset");
+    assert_eq!(table["DT_Weapons"]["Rows"]["Sword"]["Damage"], 99.0);
+    let german = shown_json("Localization/Game/de/Game.locres");
+    assert_eq!(german, json!({"Ships": {"brig": "Brigg"}}));
+    assert!(foo["Foo/Content/S_Horn.uasset.wav"].ends_with(&horn[44..]));
+    assert_eq!(w.run("head -c 4 art/rock.glb").ok(), "glTF");
+    let installed = "Games/Foo/Foo/Content/Paks/~mods/Foo_P.pak";
+    assert_eq!(w.mounted("Mine_P.pak"), w.mounted(installed));
     assert_eq!(
         w.mounted("Games/Quake/id1/pak2.pak"),
         files(&[("gfx/conback.lmp", lmp(2, &[7, 8]))])
     );
-    let item = format!("pakfs cat --convert {mods}/Mine.pak Public/Shared/Item.lsf.lsx");
+    let item = format!("pakfs cat --convert {mods}/BG3.pak Public/Shared/Item.lsf.lsx");
     assert!(w.run(&item).ok().contains("value=\"Axe\""));
     assert_eq!(
         w.mounted("Games/AoS2/texture.pak"),

@@ -68,7 +68,7 @@ build_release() {
   pakfs=$(realpath "${PAKFS_PROGRAM:-$target/release/pakfs}")
 }
 
-# Installs the last commit as $installed_program, with the README's command. A second call finds nothing to do.
+# Installs the last commit as $installed_program. A second call finds nothing to do.
 install_last_commit() {
   CARGO_TARGET_DIR=$target CARGO_INSTALL_ROOT=${installed_program%/bin/pakfs} cargo install --locked --git "file://$PWD"
 }

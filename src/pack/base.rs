@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::destination;
 use super::error::{Error, Result};
+use super::installed::Installed;
 use super::report::{Report, Warning};
 use super::request::Request;
 use crate::archive::Archive;
@@ -31,7 +32,8 @@ pub struct Base {
 }
 
 impl Base {
-    /// Leaves out the earlier version of the mod that the request's destination stands for.
+    /// Leaves out the mod's earlier versions: the one that the request's destination stands for,
+    /// and the one that was installed from its folder.
     pub fn open(request: &Request, report: &mut Report) -> Result<Self> {
         let sources = Sources::open(&request.base, &request.options)?;
         let mut earlier_files = Vec::new();
@@ -41,6 +43,15 @@ impl Base {
             report.warn(Warning::EarlierVersion(location.shown()));
             destination::check_all_open(request)?;
             earlier_files = files_of(&location);
+        }
+        // An installed copy stays in the base of a mod that is written beside it, since the game loads both.
+        if !request.is_whole && !request.writes_into_base_folder() {
+            let installed = Installed::from(&request.folder)?.locations();
+            let is_installed =
+                |it: &Location| installed.iter().any(|own| own.absolute() == it.absolute());
+            if !sources.locations().all(is_installed) {
+                earlier_files.extend(installed);
+            }
         }
         Self::read(request, sources, &earlier_files)
     }

@@ -3,21 +3,21 @@
 //! The folder's record has the path and the hash of each file that was installed from it. Only a
 //! file that still has that hash is ever replaced or removed.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fs::{self, File};
+use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::base::Base;
 use super::error::{Error, Result};
+use super::installed::{Installed, hash_of};
 use super::report::Report;
 use super::request::{Progress, Request};
 use super::{destination, jobs, write};
 use crate::base::{self, draft, places};
-use crate::changes::hash::Hash;
 use crate::changes::record::Record;
 use crate::formats::packing::installing::{Installation, NewMod};
 use crate::formats::packing::{InputFile, InputFolder, Job};
-use crate::source::{Location, find_in_any_case};
+use crate::source::find_in_any_case;
 
 /// The request's destination counts for nothing here.
 pub fn install(request: &Request, progress: &dyn Progress) -> Result<Report> {
@@ -66,7 +66,7 @@ pub fn install(request: &Request, progress: &dyn Progress) -> Result<Report> {
         written.append(&mut report.written);
     }
     written.extend(installation.texts.into_iter().map(|(path, _)| path));
-    earlier.remove_the_rest(request, &written)?;
+    remove_the_rest(&earlier, request, &written)?;
     report.written = written;
     Ok(report)
 }
@@ -169,54 +169,17 @@ fn note_in_record(folder: &Path, written: &[PathBuf], removed: &[&PathBuf]) -> R
     Ok(record.save(folder)?)
 }
 
-fn hash_of(path: &Path) -> std::io::Result<Hash> {
-    let mut hasher = blake3::Hasher::new();
-    Ok(hasher.update_reader(File::open(path)?)?.finalize().into())
-}
-
-/// The files that were installed from a folder, each with whether it is still as it was written.
-struct Installed(BTreeMap<PathBuf, bool>);
-
-impl Installed {
-    fn from(folder: &Path) -> Result<Self> {
-        let record = Record::load(folder)?.unwrap_or_default();
-        let check = |(path, hash): (String, Hash)| {
-            let is_intact = hash_of(Path::new(&path)).is_ok_and(|now| now == hash);
-            (path.into(), is_intact)
-        };
-        Ok(Self(record.installed.into_iter().map(check).collect()))
+/// Removes what the new version has not replaced. The same mod in another copy of the game stays.
+fn remove_the_rest(earlier: &Installed, request: &Request, written: &[PathBuf]) -> Result<()> {
+    let folders = Vec::from_iter(written.iter().filter_map(|path| path.parent()));
+    let is_in_this_game = |path: &&PathBuf| folders.iter().any(|folder| path.starts_with(folder));
+    let stale = earlier
+        .intact()
+        .filter(is_in_this_game)
+        .filter(|path| !written.contains(path));
+    let stale = Vec::from_iter(stale);
+    for path in &stale {
+        fs::remove_file(path).map_err(cannot_write(path))?;
     }
-
-    fn has(&self, path: &Path) -> bool {
-        self.0.get(path) == Some(&true)
-    }
-
-    /// Users may edit a manifest, and it is still their mod's.
-    fn is_edited_text(&self, path: &Path) -> bool {
-        self.0.contains_key(path) && !crate::formats::has_archive_extension(path)
-    }
-
-    fn intact(&self) -> impl Iterator<Item = &PathBuf> {
-        self.0.keys().filter(|path| self.has(path))
-    }
-
-    fn locations(&self) -> Vec<Location> {
-        self.intact().cloned().map(Location::Path).collect()
-    }
-
-    /// Removes what the new version has not replaced. The same mod in another copy of the game stays.
-    fn remove_the_rest(&self, request: &Request, written: &[PathBuf]) -> Result<()> {
-        let folders = Vec::from_iter(written.iter().filter_map(|path| path.parent()));
-        let is_in_this_game =
-            |path: &&PathBuf| folders.iter().any(|folder| path.starts_with(folder));
-        let stale = self
-            .intact()
-            .filter(is_in_this_game)
-            .filter(|path| !written.contains(path));
-        let stale = Vec::from_iter(stale);
-        for path in &stale {
-            fs::remove_file(path).map_err(cannot_write(path))?;
-        }
-        note_in_record(&request.folder, &[], &stale)
-    }
+    note_in_record(&request.folder, &[], &stale)
 }

@@ -25,6 +25,7 @@ mod edited;
 mod error;
 mod fit;
 mod install;
+mod installed;
 mod jobs;
 mod losses;
 mod originals;

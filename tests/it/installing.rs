@@ -164,6 +164,27 @@ fn installing_replaces_only_what_came_from_the_same_folder() {
 }
 
 #[test]
+fn a_copy_of_an_installed_mod_takes_nothing_from_its_earlier_version() {
+    let w = world();
+    let font = |header: &str, rest: &str| {
+        [
+            ("G/Content/F.uasset", header.to_owned()),
+            ("G/Content/F.ubulk", rest.to_owned()),
+        ]
+    };
+    let game = Pak::new(11, "", &font("the game's header", "the game's data"));
+    w.write("Foo/G/Content/Paks/G.pak", game.build());
+    w.write("mod/G/Content/F.ubulk", "first data");
+    install(&w, "mod --base Foo");
+
+    w.run("rm mod/G/Content/F.ubulk").ok();
+    w.write("mod/G/Content/F.uasset", "second header");
+    w.run("pakfs pack mod --base Foo --to Copy_P.pak").ok();
+    let data = w.run("pakfs cat Copy_P.pak G/Content/F.ubulk").ok();
+    assert_eq!(data, "the game's data");
+}
+
+#[test]
 fn each_kind_of_game_gets_its_mod_where_it_loads_it() {
     let prefix = "steamapps/compatdata/1086940/pfx";
     let proton = format!("{prefix}/drive_c/users/steamuser/AppData/Local");

@@ -1,5 +1,6 @@
 //! The bytes of an archive: the members, a compressed table, and a header or a footer.
 
+use std::collections::HashMap;
 use std::io;
 
 use bytes::Bytes;
@@ -108,7 +109,13 @@ fn members<'a>(job: &'a Job, version: LspkVersion) -> Result<Vec<Member<'a>>> {
             compression,
         });
     }
-    members.sort_by_key(|member| member.path);
+    // Paths that differ only in case keep their order, since the first of them is served.
+    let mut first_spellings = HashMap::new();
+    for member in &members {
+        let name = member.path.to_ascii_lowercase();
+        first_spellings.entry(name).or_insert(member.path);
+    }
+    members.sort_by_cached_key(|member| first_spellings[&member.path.to_ascii_lowercase()]);
     Ok(members)
 }
 

@@ -43,6 +43,7 @@ fn it_says_how_to_read_the_game_but_has_no_key() {
         "mappings": null,
         "no_merge": true,
         "salvage": false,
+        "skips_unreadable": false,
     });
     assert_eq!(record(&w)["game"], game);
     assert!(!record(&w).to_string().contains(KEY));

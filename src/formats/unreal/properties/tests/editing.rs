@@ -269,7 +269,9 @@ fn a_view_that_understood_less_still_goes_back() {
 
 fn float() -> impl Strategy<Value = Value> {
     // The view has the fewest digits that an f32 needs, which a double reads alike.
-    let shortest = |float: f32| json!(float.to_string().parse::<f64>().unwrap());
+    // Of two spellings that are equally short and near, it has serde_json's.
+    let shortest =
+        |float: f32| serde_json::from_str(&serde_json::to_string(&float).unwrap()).unwrap();
     (-1e6_f32..1e6).prop_map(shortest)
 }
 

@@ -33,8 +33,10 @@ pub fn write(w: &World, side: u32) -> Files {
             .filter(|path| path.ends_with(extension))
             .count()
     };
+    // Every package has its JSON, and so has the translation.
+    let packages = count(".uasset");
     assert!(count(".png") > 4 * usize::from(COPIES));
-    assert_eq!([".glb", ".wav", ".json"].map(count), [5, 1, 1]);
+    assert_eq!([".glb", ".wav", ".json"].map(count), [5, 1, packages + 1]);
     for copy in 0..COPIES {
         let (_, _, pixels) = decode_png(&extracted[&format!("local/assets/akella/{copy}.tf.png")]);
         let red = copy * 8 + copy / 4;

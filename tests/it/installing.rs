@@ -164,6 +164,19 @@ fn installing_replaces_only_what_came_from_the_same_folder() {
 }
 
 #[test]
+fn installing_a_quake_mod_again_finds_no_gap_in_the_numbers() {
+    let w = world();
+    w.write("Q/id1/pak0.pak", quake(&[("a", "game")]));
+    w.write("one/a", "one");
+    w.write("two/b", "two");
+    for folder in ["one", "two", "one", "two"] {
+        let line = format!("pakfs pack {folder} --base Q --install 2>&1");
+        let printed = w.run(&line).ok();
+        assert!(!printed.contains("would not load"), "{printed}");
+    }
+}
+
+#[test]
 fn a_copy_of_an_installed_mod_takes_nothing_from_its_earlier_version() {
     let w = world();
     let font = |header: &str, rest: &str| {

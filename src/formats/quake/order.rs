@@ -7,6 +7,7 @@ use crate::archive::Archive;
 use crate::base::text::counted;
 use crate::formats::common::id_tech::{folder_of, is_one_of, without_rival_mods};
 use crate::formats::common::order::{Slot, path_in, path_key};
+use crate::source::find_in_any_case;
 
 /// Quake, Hexen II, Quake II and Half-Life load these folders before a mod's or a mission pack's.
 const BASE_GAMES: [&str; 4] = ["id1", "data1", "baseq2", "valve"];
@@ -97,13 +98,22 @@ fn after_a_gap<'a>(install: &Path, paths: &'a [PakPath]) -> Vec<&'a PakPath> {
         .clone()
         .map(|(path, number)| (folder_of(path), number))
         .collect();
-    let mut loaded = BTreeSet::new();
-    for &(folder, number) in &present {
-        if number == 0 || loaded.contains(&(folder, number - 1)) {
-            loaded.insert((folder, number));
-        }
-    }
-    let unloaded = numbered.filter(|&(path, number)| !loaded.contains(&(folder_of(path), number)));
+    // Packing reads a mod's earlier version apart from the game, and neither leaves a gap in the other.
+    let is_there = |folder: &'a [String], number: u32| {
+        let name = format!("pak{number}.pak");
+        let folder_on_disk = install.join(folder.join("/"));
+        present.contains(&(folder, number))
+            || matches!(find_in_any_case(&folder_on_disk, &name), Ok(Some(_)))
+    };
+    let mut first_gaps = BTreeMap::new();
+    let unloaded = numbered.filter(|&(path, number)| {
+        let folder = folder_of(path);
+        let find_gap = || (0..u32::MAX).find(|&number| !is_there(folder, number));
+        first_gaps
+            .entry(folder)
+            .or_insert_with(find_gap)
+            .is_some_and(|gap| gap < number)
+    });
     unloaded.map(|(path, _)| path).collect()
 }
 

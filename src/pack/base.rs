@@ -47,9 +47,7 @@ impl Base {
         // An installed copy stays in the base of a mod that is written beside it, since the game loads both.
         if !request.is_whole && !request.writes_into_base_folder() {
             let installed = Installed::from(&request.folder)?.locations();
-            let is_installed =
-                |it: &Location| installed.iter().any(|own| own.absolute() == it.absolute());
-            if !sources.locations().all(is_installed) {
+            if !sources.are_all_among(&installed) {
                 earlier_files.extend(installed);
             }
         }
@@ -121,11 +119,9 @@ impl Base {
     /// format, as long as that is not for its own game.
     pub fn check_game_loads(&self, request: &Request) -> Result<()> {
         let archives = &self.volume.archives;
-        let destination = request.location().absolute();
-        let is_replaced = |archive: &Archive| archive.source.location.absolute() == destination;
         let is_for_game = !request.is_whole
             || request.writes_into_base_folder()
-            || archives.iter().any(is_replaced);
+            || archives.iter().any(request.is_at_destination());
         if is_for_game && !archives.iter().any(|archive| self.writer.writes(archive)) {
             let format = self.writer.capabilities().name;
             return Err(Error::UnfitFormat { format });
@@ -170,12 +166,11 @@ impl Base {
         request: &Request,
         packed_paths: &[String],
     ) -> Result<()> {
-        let destination = request.location().absolute();
-        let is_overwritten = |archive: &&Archive| archive.source.location.absolute() == destination;
+        let is_overwritten = request.is_at_destination();
         let Some(earlier) = &self.earlier else {
             return Ok(());
         };
-        let Some(archive) = earlier.archives.iter().find(is_overwritten) else {
+        let Some(archive) = earlier.archives.iter().find(|it| is_overwritten(it)) else {
             return Ok(());
         };
         let is_mod = self
@@ -244,12 +239,7 @@ fn earlier_version(sources: &Sources, request: &Request) -> Result<Option<Locati
     let patch = request.location();
     let patch_name = patch.file_name();
     let mut writers = formats::writers().filter(|writer| writer.is_patch_name(&patch_name));
-    let is_alone = |archive: &Location| {
-        let own_files: Vec<String> = files_of(archive).iter().map(Location::absolute).collect();
-        sources
-            .locations()
-            .all(|it| own_files.contains(&it.absolute()))
-    };
+    let is_alone = |archive: &Location| sources.are_all_among(&files_of(archive));
 
     let is_overwritten = |location: &&Location| location.absolute() == patch.absolute();
     if let Some(overwritten) = sources.locations().find(is_overwritten) {

@@ -105,8 +105,7 @@ pub fn check_for_mods_in_whole(
     job: &Job,
 ) -> Result<Vec<String>> {
     let maker = |archive: &Archive| writer.maker(archive, &base.archives);
-    let destination = request.location().absolute();
-    let is_overwritten = |archive: &&Archive| archive.source.location.absolute() == destination;
+    let is_overwritten = request.is_at_destination();
     let mut suppliers = BTreeSet::new();
     for file in job.top.all_files() {
         if let Content::Base(_, id) = file.content {
@@ -117,7 +116,8 @@ pub fn check_for_mods_in_whole(
     let mods =
         suppliers.filter(|archive| maker(archive) == Maker::Modder && !is_overwritten(archive));
     let names = Vec::from_iter(mods.map(|archive| archive.name.clone()));
-    match (names.first(), base.archives.iter().find(is_overwritten)) {
+    let overwritten = base.archives.iter().find(|it| is_overwritten(it));
+    match (names.first(), overwritten) {
         (Some(name), Some(overwritten)) if maker(overwritten) != Maker::Modder => {
             Err(Error::BakesInMod {
                 path: request.destination.clone(),

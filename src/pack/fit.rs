@@ -81,8 +81,8 @@ pub fn warn_of_deletions_without_effect(
     changes: &Changes,
     report: &mut Report,
 ) {
-    let replaced = request.location().absolute();
-    let stays = |&id: &Id| base.volume.archive(id).source.location.absolute() != replaced;
+    let is_overwritten = request.is_at_destination();
+    let stays = |&id: &Id| !is_overwritten(base.volume.archive(id));
     if request.writes_into_base_folder()
         && let Some(id) = changes.deleted_files().find(stays)
     {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::error::{Error, Result, Setting};
+use crate::archive::Archive;
 use crate::base::places;
 use crate::formats::packing::{InputFolder, Job, Settings, Writer};
 use crate::source::Location;
@@ -61,6 +62,12 @@ impl Request {
 
     pub(super) fn location(&self) -> Location {
         Location::Path(self.destination.clone())
+    }
+
+    /// A test of whether an archive lies at the destination.
+    pub(super) fn is_at_destination(&self) -> impl Fn(&Archive) -> bool {
+        let destination = self.location().absolute();
+        move |archive| archive.source.location.absolute() == destination
     }
 
     /// Whether the archive goes into a game's folder that is the base.

@@ -150,6 +150,12 @@ impl Sources {
         }
     }
 
+    /// Whether there is no archive but these.
+    pub fn are_all_among(&self, locations: &[Location]) -> bool {
+        let wanted: Vec<String> = locations.iter().map(Location::absolute).collect();
+        self.locations().all(|it| wanted.contains(&it.absolute()))
+    }
+
     /// Leaves out some archives, and gives them by themselves.
     pub fn take_out(&mut self, locations: &[Location]) -> Self {
         let wanted: Vec<String> = locations.iter().map(Location::absolute).collect();

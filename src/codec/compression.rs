@@ -164,13 +164,7 @@ fn inflate_error(error: libdeflater::DecompressionError) -> String {
 
 #[cfg(feature = "oodle")]
 fn oodle(input: &[u8], output: &mut [u8]) -> Result<usize, String> {
-    // The decoder panics on some bad input.
-    let decoded = crate::base::threads::catch_panic(|| {
-        oozextract::Extractor::new().read_from_slice(input, output)
-    });
-    decoded
-        .and_then(Result::ok)
-        .ok_or_else(|| "a block does not decode".into())
+    super::oodle::decode(input, output).ok_or_else(|| "a block does not decode".into())
 }
 
 #[cfg(not(feature = "oodle"))]

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
-use super::Archive;
 use super::member::{Block, Encryption, Extent, Place, block_numbers, range_in_block};
+use super::{Archive, ahead};
 use crate::base::error::{Result, fail};
 use crate::base::memory::{self, LARGE};
 use crate::source::Mapped;
@@ -70,6 +70,9 @@ impl Archive {
         if !matches!(place, Place::Stream { .. }) {
             self.download_ahead(index, range.clone());
         }
+        if !self.is_remote() {
+            ahead::note_read(&self.contents, &self.caches, index, &place, &range);
+        }
         match place {
             Place::Stored(extent) => Ok(vec![self.contents.read_extent(&extent, range)?.into()]),
             Place::Blocks { block_size, skip } => {
@@ -80,7 +83,9 @@ impl Archive {
                 block_numbers(&range, block_size, skip).map(read).collect()
             }
             Place::Stream { stream, skip } => {
-                self.streams.read(&self.contents, stream, range, skip)
+                self.caches
+                    .streams
+                    .read(&self.contents, stream, range, skip)
             }
         }
     }
@@ -142,7 +147,7 @@ impl Archive {
         if is_whole
             && block.size <= QUICK_BYTES
             && !is_worth_caching
-            && self.blocks.bytes(key).is_none()
+            && !self.caches.blocks.has_or_is_making(key)
         {
             return Ok(self.contents.decode_block(&block)?.into());
         }
@@ -152,8 +157,8 @@ impl Archive {
             return Ok(piece);
         }
 
-        let cost = block.size.saturating_add(block.extent.len);
-        let decoded = self.blocks.get_or_make(key, cost, || {
+        let cost = block.cost();
+        let decoded = self.caches.blocks.get_or_make(key, cost, || {
             let decoded = self.contents.decode_block(&block)?;
             if is_huge {
                 self.cache_slices(key, &decoded, wanted.start);
@@ -162,7 +167,7 @@ impl Archive {
         })?;
         let is_used_up = reuse == Reuse::Unlikely && wanted.end == block.size;
         if is_used_up && (is_whole || cost > LARGE) {
-            self.blocks.forget(key);
+            self.caches.blocks.forget(key);
         }
         let piece = decoded.slice(wanted.start as usize..wanted.end as usize);
         if is_whole || cost <= LARGE {
@@ -177,7 +182,9 @@ impl Archive {
         let ahead = slices.skip((offset / SLICE) as usize);
         for (number, slice) in ahead.take(SLICES_AHEAD as usize) {
             let slice = Bytes::copy_from_slice(slice);
-            self.slices.keep_bytes(slice_key(block, number), slice);
+            self.caches
+                .slices
+                .keep_bytes(slice_key(block, number), slice);
         }
     }
 
@@ -185,7 +192,7 @@ impl Archive {
     fn read_slices(&self, block: BlockKey, wanted: &Range<u64>) -> Option<Bytes> {
         let mut bytes = Vec::new();
         for number in block_numbers(wanted, SLICE, 0) {
-            let slice = self.slices.bytes(slice_key(block, number))?;
+            let slice = self.caches.slices.bytes(slice_key(block, number))?;
             let part = range_in_block(wanted, number, SLICE, 0);
             bytes.extend_from_slice(slice.get(part.start as usize..part.end as usize)?);
         }

@@ -114,6 +114,13 @@ pub struct Block {
     pub size: u64,
 }
 
+impl Block {
+    /// The memory that decoding it takes.
+    pub fn cost(&self) -> u64 {
+        self.size.saturating_add(self.extent.len)
+    }
+}
+
 /// A long run of compressed bytes that holds one member, or several one after the other.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Stream {

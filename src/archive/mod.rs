@@ -6,10 +6,12 @@
 //! | `table`, `paths` | What a format's reader fills |
 //! | `member`, `contents` | Where each member's bytes are, and how they are stored |
 //! | `decode`, `stream` | From stored bytes to content |
+//! | `ahead` | Decoding on other cores what a reader will want next |
 //! | `checksum`, `verify` | Hashing one member |
 //! | `read`, `check`, `verdicts` | When a read hashes its member, how, and what is known of each so far |
 //! | `compare` | Whether two members are equal |
 
+mod ahead;
 mod check;
 mod checksum;
 mod compare;
@@ -25,16 +27,16 @@ mod verify;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use crate::base::memory::Cache;
 use crate::base::text::counted;
 use crate::source::Source;
+use ahead::Caches;
 pub use checksum::{Algorithm, Checksum, Coverage};
 pub use compare::ArchivedFile;
 pub use contents::{Contents, Description, Layout, Variant};
 pub use member::{Block, Encryption, Extent, Member, Place, Stream};
 pub use paths::{Entry, EntryKind, Paths, Span};
-use stream::OpenStreams;
 pub use table::Table;
 use verdicts::{Strictness, Verdicts};
 
@@ -43,16 +45,12 @@ pub struct Archive {
     pub name: String,
     /// The file that holds the table.
     pub source: Source,
-    pub contents: Contents,
+    pub contents: Arc<Contents>,
     /// The folder of the tree that its paths start from, if that is not the top.
     pub under: Option<String>,
     /// Whether damaged parts were left out.
     pub is_salvaged: bool,
-    /// Decoded blocks.
-    blocks: Cache,
-    /// Parts of huge blocks, which outlast those in the cache.
-    slices: Cache,
-    streams: OpenStreams,
+    caches: Arc<Caches>,
     strictness: Strictness,
     verdicts: Verdicts,
 }
@@ -70,15 +68,13 @@ impl Archive {
             source,
             under: None,
             is_salvaged: losses.is_some(),
-            blocks: Cache::default(),
-            slices: Cache::default(),
-            streams: OpenStreams::default(),
+            caches: Arc::default(),
             strictness: match table.salvage {
                 true => Strictness::Salvage,
                 false => Strictness::Normal,
             },
             verdicts: Verdicts::new(table.contents.members.len()),
-            contents: table.contents,
+            contents: Arc::new(table.contents),
         };
         archive.warn_of_unsupported_codecs();
         (archive, table.paths)

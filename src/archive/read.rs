@@ -102,9 +102,8 @@ impl Archive {
         if range.is_empty() {
             return Ok(Vec::new());
         }
-        let decode = || self.decode(index, range.clone(), Reuse::Unlikely);
         if !self.needs_check(index) {
-            return decode();
+            return self.decode(index, range, Reuse::Unlikely);
         }
         let check = self.verdicts.check_of(index);
         check.fail_if_damaged()?;
@@ -117,7 +116,14 @@ impl Archive {
         if timing == Timing::First {
             self.finish_check(index, &check)?;
         }
-        let pieces = decode().inspect_err(|error| self.remember(&check, error))?;
+        // If this read overtakes the one before it, the hash asks for its bytes afterwards.
+        let is_past_the_hash = range.start > check.hashed_bytes.load(Relaxed);
+        let reuse = match timing == Timing::Following && is_past_the_hash {
+            true => Reuse::Likely,
+            false => Reuse::Unlikely,
+        };
+        let pieces = self.decode(index, range.clone(), reuse);
+        let pieces = pieces.inspect_err(|error| self.remember(&check, error))?;
         if timing == Timing::Following {
             self.follow_read(index, &check, range, &pieces)?;
         }

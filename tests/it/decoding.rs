@@ -4,8 +4,10 @@ use std::fs;
 
 use nix::sys::signal::Signal;
 
-use crate::harness::{Running, World, eventually};
+use crate::harness::{Running, World, eventually, skip};
+use crate::samples::iostore::Container;
 use crate::samples::unreal::Pak;
+use crate::samples::zip::{DEFLATE, zip};
 use crate::samples::{noise, quake};
 
 /// More than the daemon has threads for requests, on any machine.
@@ -83,4 +85,41 @@ fn a_slow_block_is_decoded_once_and_holds_up_only_its_own_readers() {
     // A member is read once for its hash, and once to be decoded. The unread gap leaves room for
     // the requests' own bytes.
     assert!(bytes_read(&daemon) - before < 2 * pak.len());
+}
+
+/// The bytes that the daemon reads from the archive show what it decodes.
+#[test]
+fn a_long_member_is_decoded_ahead_of_its_reader_and_only_once() {
+    const MIB: usize = 1 << 20;
+    if std::thread::available_parallelism().unwrap().get() < 2 {
+        return skip("it needs two cores");
+    }
+    let w = World::new();
+    let member = noise(1, 20 * MIB);
+    let container = Container {
+        block_size: 64 << 10,
+        ..Container::new(8, "LZ4", &[("a", &member)])
+    };
+    for (path, bytes) in container.build().files("game") {
+        w.write(&path, bytes);
+    }
+    w.write("game.zip", zip(DEFLATE, &[("a", &member)]));
+
+    for (archive, data) in [("game.utoc", "game.ucas"), ("game.zip", "game.zip")] {
+        let stored_mib = w.path(data).metadata().unwrap().len() as usize / 20;
+        let daemon = w.spawn(&format!("pakfs mount -f {archive} m"));
+        eventually("the archive is mounted", || w.path("m/a").exists());
+        let before = bytes_read(&daemon);
+        w.run("dd if=m/a of=start iflag=direct bs=128K count=32 status=none")
+            .ok();
+        eventually("more is decoded than was read", || {
+            bytes_read(&daemon) - before > 7 * stored_mib
+        });
+        w.run("dd if=m/a of=rest bs=1M skip=4 status=none").ok();
+        let read = ["start", "rest"].map(|name| fs::read(w.path(name)).unwrap());
+        assert!(read.concat() == member, "{archive}");
+        let total = bytes_read(&daemon) - before;
+        assert!(total < 26 * stored_mib, "{archive}: {total}");
+        w.run("pakfs unmount m").ok();
+    }
 }

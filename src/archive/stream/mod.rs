@@ -30,7 +30,8 @@ use input::Input;
 
 /// Spaced checkpoints lie at least this many pieces apart, and a jump caches this many.
 const MIN_SPACING: u64 = 8;
-/// The most that a jump decodes at a time. Deflate is a tenth slower in single pieces.
+/// The most that is decoded at a time, which is a whole number of pieces. Deflate is a tenth slower
+/// in single pieces.
 const STRIDE: u64 = 1 << 20;
 
 /// The streams of one archive that have been read from.
@@ -60,13 +61,13 @@ impl OpenStreams {
         }
         contents.part(stream.extent.part)?.check_unchanged()?;
         let open = self.open(contents, stream)?;
-        let mut pieces = Vec::new();
-        for number in block_numbers(&range, open.piece_size, skip) {
-            let piece = open.piece(contents, number)?;
+        let numbers = block_numbers(&range, open.piece_size, skip);
+        let pieces = open.pieces(contents, numbers.clone())?;
+        let wanted_part = |(number, piece): (u64, Bytes)| {
             let wanted = range_in_block(&range, number, open.piece_size, skip);
-            pieces.push(piece.slice(wanted.start as usize..wanted.end as usize));
-        }
-        Ok(pieces)
+            piece.slice(wanted.start as usize..wanted.end as usize)
+        };
+        Ok(numbers.zip(pieces).map(wanted_part).collect())
     }
 
     fn open(&self, contents: &Contents, stream: Stream) -> Result<Arc<OpenStream>> {
@@ -88,50 +89,66 @@ impl OpenStreams {
 }
 
 impl OpenStream {
-    fn piece(&self, contents: &Contents, number: u64) -> Result<Bytes> {
-        if let Some(piece) = self.pieces.bytes((0, number)) {
-            return Ok(piece);
+    fn pieces(&self, contents: &Contents, numbers: Range<u64>) -> Result<Vec<Bytes>> {
+        let mut pieces = Vec::new();
+        let mut missing = self.take_cached(numbers, &mut pieces);
+        if missing.is_empty() {
+            return Ok(pieces);
         }
         let _turn = lock(&self.turn);
-        // Whoever had the turn before may have passed the piece.
-        match self.pieces.bytes((0, number)) {
-            Some(piece) => Ok(piece),
-            None => self.decode_up_to(&Input::new(contents, &self.stream), number),
+        // Whoever had the turn before may have passed some of them.
+        missing = self.take_cached(missing, &mut pieces);
+        if !missing.is_empty() {
+            pieces.extend(self.decode(&Input::new(contents, &self.stream), missing)?);
         }
+        Ok(pieces)
     }
 
-    /// Decodes from the nearest checkpoint to the end of the piece `wanted`, and gives that piece.
-    fn decode_up_to(&self, input: &Input, wanted: u64) -> Result<Bytes> {
-        let mut decoder = match self.checkpoints.resume(wanted * self.piece_size)? {
+    /// Adds to `pieces` until one is not in the cache, and gives the numbers that are left.
+    fn take_cached(&self, mut numbers: Range<u64>, pieces: &mut Vec<Bytes>) -> Range<u64> {
+        while !numbers.is_empty()
+            && let Some(piece) = self.pieces.bytes((0, numbers.start))
+        {
+            pieces.push(piece);
+            numbers.start += 1;
+        }
+        numbers
+    }
+
+    /// Decodes from the nearest checkpoint to the end of the `wanted` pieces, and gives those.
+    fn decode(&self, input: &Input, wanted: Range<u64>) -> Result<Vec<Bytes>> {
+        let mut decoder = match self.checkpoints.resume(wanted.start * self.piece_size)? {
             Some(decoder) => decoder,
             None => Decoder::at_start(&self.stream.codec, input)?,
         };
-        let first_to_cache = (wanted + 1).saturating_sub(MIN_SPACING);
-        self.skip_to(&mut decoder, input, first_to_cache * self.piece_size)?;
+        let first_to_cache = (wanted.start + 1).saturating_sub(MIN_SPACING);
+        let end = self
+            .stream
+            .size
+            .min(wanted.end.saturating_mul(self.piece_size));
 
-        let mut piece = Bytes::new();
-        for number in decoder.offset() / self.piece_size..=wanted {
-            let len = self.piece_size.min(self.stream.size - decoder.offset());
-            let mut bytes = vec![0; len as usize];
-            self.advance(&mut decoder, input, &mut bytes)?;
-            piece = bytes.into();
-            self.pieces.keep_bytes((0, number), piece.clone());
+        let mut pieces = Vec::new();
+        let mut stride = Vec::new();
+        while decoder.offset() < end {
+            let start = decoder.offset();
+            let next_checkpoint = (start + 1).next_multiple_of(self.spacing());
+            let len = STRIDE.min(next_checkpoint.min(end) - start);
+            stride.resize(len as usize, 0);
+            self.advance(&mut decoder, input, &mut stride)?;
+
+            let numbered = (start / self.piece_size..).zip(stride.chunks(self.piece_size as usize));
+            for (number, piece) in numbered.filter(|(number, _)| *number >= first_to_cache) {
+                let piece = Bytes::copy_from_slice(piece);
+                self.pieces.keep_bytes((0, number), piece.clone());
+                if wanted.contains(&number) {
+                    pieces.push(piece);
+                }
+            }
         }
         if decoder.offset() < self.stream.size {
             self.checkpoints.keep(decoder, Role::Recent);
         }
-        Ok(piece)
-    }
-
-    fn skip_to(&self, decoder: &mut Decoder, input: &Input, offset: u64) -> Result<()> {
-        let mut skipped = Vec::new();
-        while decoder.offset() < offset {
-            let next_checkpoint = (decoder.offset() + 1).next_multiple_of(self.spacing());
-            let len = STRIDE.min(next_checkpoint.min(offset) - decoder.offset());
-            skipped.resize(len as usize, 0);
-            self.advance(decoder, input, &mut skipped)?;
-        }
-        Ok(())
+        Ok(pieces)
     }
 
     /// Fills `output`, and leaves a checkpoint if one belongs where that ends.
@@ -286,7 +303,7 @@ mod tests {
         let reader = Reader::new(&Codec::Deflate, &deflate(&content), content.len());
         let open = reader.streams.open(&reader.contents, reader.stream.clone());
         let open = open.unwrap();
-        let piece = open.piece(&reader.contents, 20).unwrap();
+        let piece = open.pieces(&reader.contents, 20..21).unwrap().remove(0);
         let checkpoint = open.checkpoints.nearest(600_000).unwrap();
         assert!(Arc::strong_count(&checkpoint) > 1);
         drop((open, reader));

@@ -189,6 +189,10 @@ impl Budget {
         unlock(state);
     }
 
+    pub fn has_or_is_making(&self, key: Key) -> bool {
+        lock(&self.state).has_or_is_making(key)
+    }
+
     pub fn get(&self, key: Key) -> Option<Value> {
         lock(&self.state).use_item(key).cloned()
     }

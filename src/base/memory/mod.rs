@@ -68,6 +68,11 @@ impl Cache {
         BUDGET.get_or_make(self.in_budget(key), size, make)
     }
 
+    /// Whether [`Self::get_or_make`] would do without making the item.
+    pub fn has_or_is_making(&self, key: Key) -> bool {
+        BUDGET.has_or_is_making(self.in_budget(key))
+    }
+
     /// Stores bytes that were made along the way. It never waits.
     pub fn keep_bytes(&self, key: Key, bytes: Bytes) {
         BUDGET.keep_bytes(self.in_budget(key), bytes);

@@ -18,7 +18,7 @@ PEER_MOUNTERS = {
     "fuse-zip": ["fuse-zip", "-r", "-f"],
     "ratarmount": ["ratarmount", "--foreground"],
 }
-PEERS = [*PEER_MOUNTERS, "zip", "unzip", "curl", "texture2ddecoder", "ImageMagick"]
+PEERS = [*PEER_MOUNTERS, "zip", "unzip", "curl", "texture2ddecoder", "ImageMagick", "ooz"]
 EARLIER = "earlier pakfs"
 SECONDS_TO_MOUNT = 120
 

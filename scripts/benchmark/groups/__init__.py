@@ -10,6 +10,7 @@ from .files import cold, deflated, extract, idle, iostore, pack, stored, zips
 from .large import large, large_decoded, large_zip
 from .larian import lsx
 from .models import large_meshes, many_meshes
+from .oodle import oodle_files, oodle_member
 from .properties import json_grep, json_mappings, json_table
 from .remote import dependencies, http
 from .saving import changes, saving
@@ -24,6 +25,7 @@ GROUPS: dict[str, Callable[[Run], None]] = {
         [checked_stored, checked_deflated, stream],
         [changes, saving],
         [large, large_decoded, large_zip],
+        [oodle_member, oodle_files],
         [many, many_chunks, conflicts],
         [container_mod, old_form],
         [many_textures, png, browsing],

@@ -5,7 +5,7 @@ import hashlib
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,6 +20,8 @@ class Content:
     is_encrypted: bool = False
     # Only its place is kept in the archive, as a hole, so that a table can describe more than the disk holds.
     is_hollow: bool = False
+    # What the blocks decode to, where they are not zlib's.
+    plain_blocks: list[bytes] = field(default_factory=list)
 
     @property
     def stored_size(self) -> int:

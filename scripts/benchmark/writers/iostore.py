@@ -29,7 +29,9 @@ def chunk_id(package: bytes, kind: int) -> bytes:
     return package + bytes([0, 0, 0, kind])
 
 
-def write_container(folder: Path, members: Members, imports: Mapping[str, list[str]] | None = None) -> None:
+def write_container(
+    folder: Path, members: Members, imports: Mapping[str, list[str]] | None = None, codec: str = "Zlib"
+) -> None:
     """Writes game.utoc and game.ucas. Every member is a package, and `imports` says which others it needs."""
     folder.mkdir()
     places: dict[bytes, bytes] = {}
@@ -55,7 +57,8 @@ def write_container(folder: Path, members: Members, imports: Mapping[str, list[s
     index = directory_index({path: numbers[chunk_id(package_id(path), PACKAGE)] for path in paths})
     header = table_header(len(chunks), len(blocks), len(index), CONTAINER_ID)
     metas = b"".join(hashes[chunk].ljust(33, b"\0") for chunk in chunks)
-    parts = [header, *chunks, *(places[chunk] for chunk in chunks), *blocks, b"Zlib".ljust(32, b"\0"), index, metas]
+    method = codec.encode().ljust(32, b"\0")
+    parts = [header, *chunks, *(places[chunk] for chunk in chunks), *blocks, method, index, metas]
     (folder / "game.utoc").write_bytes(b"".join(parts))
 
 
@@ -78,7 +81,7 @@ def table_header(chunks: int, blocks: int, index_size: int, container_id: bytes)
 
 def content_hash(member: Content) -> bytes:
     blocks = map(zlib.decompress, member.blocks) if member.is_compressed else member.blocks
-    return blake3(b"".join(blocks)).digest(20)
+    return blake3(b"".join(member.plain_blocks or blocks)).digest(20)
 
 
 def block_records(position: int, member: Content) -> list[bytes]:

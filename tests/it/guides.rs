@@ -19,7 +19,7 @@ use crate::samples::unreal::{KEY, Pak};
 use crate::samples::zip::{STORED, zip};
 use crate::samples::{Bytes, enpak2, quake};
 
-fn examples(page: &str) -> String {
+pub fn examples(page: &str) -> String {
     let blocks = page
         .split("```sh\n")
         .skip(1)
@@ -123,8 +123,11 @@ fn wav(samples: &[u16]) -> Vec<u8> {
     header.raw("data").u32s(&[size]).u16s(samples).0
 }
 
-#[test]
-fn modding() {
+pub const MODDING: &str = include_str!("../../docs/modding.md");
+const BG3_MODS: &str = "\".local/share/Larian Studios/Baldur's Gate 3/Mods\"";
+
+/// A home with the games and the art that the guide for modders uses.
+pub fn modders_world() -> World {
     let w = world_with_file_manager();
 
     let texture = TextureSample::new("B8G8R8A8", 4, 4, &[Place::Ubulk, Place::Inline]);
@@ -138,12 +141,11 @@ fn modding() {
     members.extend(english.named("Foo/Content/Localization/Game/en/Game"));
     let mesh = MeshSample::default().cook(Form::Ue427);
     members.extend(mesh.named("Foo/Content/SM_Rock"));
-    let foo = Pak::new(11, "Zlib", &members).build();
-    w.write("Games/Foo/Foo/Content/Paks/Foo-Windows.pak", foo);
+    let unreal = Pak::new(11, "Zlib", &members).build();
+    w.write("Games/Foo/Foo/Content/Paks/Foo-Windows.pak", unreal);
     let rock: Vec<u8> = (0..64).collect();
     w.write("art/rock.png", encode_png(4, &rock));
-    let horn = wav(&[1_000; 800]);
-    w.write("art/horn.wav", &horn);
+    w.write("art/horn.wav", wav(&[1_000; 800]));
 
     let pictures = [
         ("gfx/palette.lmp", palette()),
@@ -161,8 +163,7 @@ fn modding() {
     w.write("art/hull.png", encode_png(1, &[255, 0, 0, 255]));
 
     w.write("Games/BG3/Data/Shared.pak", lspk(18, &game_files()).build());
-    let mods = "\".local/share/Larian Studios/Baldur's Gate 3/Mods\"";
-    w.run(&format!("mkdir -p {mods}")).ok();
+    w.run(&format!("mkdir -p {BG3_MODS}")).ok();
 
     let wall = zip(STORED, &[("textures/wall.tga", "old")]);
     w.write("Games/Q3/baseq3/pak0.pk3", wall);
@@ -176,8 +177,16 @@ fn modding() {
     let tiles = starbound(json!({"priority": -1}), &[("/tiles/rock.png", "old")]);
     w.write("Games/Starbound/assets/packed.pak", tiles);
     w.write("Games/Starbound/mods/mods_go_here", "");
+    w
+}
 
-    let ran = w.run(&examples(include_str!("../../docs/modding.md")));
+#[test]
+fn modding() {
+    let w = modders_world();
+    let art = w.tree("art");
+    let (rock, horn) = (decode_png(&art["rock.png"]).2, &art["horn.wav"]);
+
+    let ran = w.run(&examples(MODDING));
     for line in ran.exits(0, "").stderr().lines() {
         let is_advice = line.ends_with("makes the mod") || line.contains("to take the mod out");
         assert!(is_advice, "{line}");
@@ -195,17 +204,17 @@ fn modding() {
         files(&[("tiles/rock.png", encode_png(4, &rock))])
     );
 
-    let foo = w.mounted("Games/Foo --convert");
-    assert_eq!(decode_png(&foo["Foo/Content/T_Rock.uasset.png"]).2, rock);
-    assert!(!foo.contains_key("Foo/Content/Movies/Logo.mp4"));
+    let unreal = w.mounted("Games/Foo --convert");
+    assert_eq!(decode_png(&unreal["Foo/Content/T_Rock.uasset.png"]).2, rock);
+    assert!(!unreal.contains_key("Foo/Content/Movies/Logo.mp4"));
     let shown_json = |name: &str| -> Value {
-        serde_json::from_slice(&foo[&format!("Foo/Content/{name}.json")]).unwrap()
+        serde_json::from_slice(&unreal[&format!("Foo/Content/{name}.json")]).unwrap()
     };
     let table = shown_json("DT_Weapons.uasset");
     assert_eq!(table["DT_Weapons"]["Rows"]["Sword"]["Damage"], 99.0);
     let german = shown_json("Localization/Game/de/Game.locres");
     assert_eq!(german, json!({"Ships": {"brig": "Brigg"}}));
-    assert!(foo["Foo/Content/S_Horn.uasset.wav"].ends_with(&horn[44..]));
+    assert!(unreal["Foo/Content/S_Horn.uasset.wav"].ends_with(&horn[44..]));
     assert_eq!(w.run("head -c 4 art/rock.glb").ok(), "glTF");
     let installed = "Games/Foo/Foo/Content/Paks/~mods/Foo_P.pak";
     assert_eq!(w.mounted("Mine_P.pak"), w.mounted(installed));
@@ -213,7 +222,7 @@ fn modding() {
         w.mounted("Games/Quake/id1/pak2.pak"),
         files(&[("gfx/conback.lmp", lmp(2, &[7, 8]))])
     );
-    let item = format!("pakfs cat --convert {mods}/BG3.pak Public/Shared/Item.lsf.lsx");
+    let item = format!("pakfs cat --convert {BG3_MODS}/BG3.pak Public/Shared/Item.lsf.lsx");
     assert!(w.run(&item).ok().contains("value=\"Axe\""));
     assert_eq!(
         w.mounted("Games/AoS2/texture.pak"),

@@ -1,8 +1,9 @@
 //! Paths: the user's standard folders, and names that stay comparable when the file is gone.
 
 use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 use std::{env, fs, io};
 
 pub fn home() -> io::Result<PathBuf> {
@@ -39,6 +40,12 @@ pub fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
         result => result.map(Some),
     }
+}
+
+/// The `ctime`: when a file's bytes, name or attributes last changed.
+pub fn changed_at(metadata: &fs::Metadata) -> SystemTime {
+    let since_1970 = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
+    SystemTime::UNIX_EPOCH + since_1970
 }
 
 /// The folders that creating `folder` would create, deepest first.

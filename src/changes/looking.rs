@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use nix::errno::Errno;
 
@@ -13,6 +13,7 @@ use super::disk::Handle;
 use super::failure::{Failure, Result};
 use super::store::Changes;
 use super::table::{Entry, FIRST_NEW_NUMBER, FIRST_NEW_POSITION, Number, TOP, Table, Views};
+use crate::base::places;
 use crate::volume::{Attributes, Inode, Item, Kind};
 
 #[derive(Clone, Copy)]
@@ -88,6 +89,11 @@ impl Changes {
             Some(saved) => saved.merged,
             None => self.item(folder),
         }
+    }
+
+    /// Gives the path from the top of something that is saved, unless it has been deleted.
+    pub fn path(&self, number: Number) -> Option<String> {
+        self.table().path(number)
     }
 
     /// The top is its own parent.
@@ -267,8 +273,6 @@ impl Changes {
             _ if table.is_hidden(number) => 0,
             _ => node.places.len() as u32,
         };
-        let since_1970 =
-            Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
         Ok(Stat {
             number,
             kind: node.kind,
@@ -277,7 +281,7 @@ impl Changes {
             mode: metadata.mode() & 0o7777,
             accessed: metadata.accessed()?,
             modified: metadata.modified()?,
-            changed: SystemTime::UNIX_EPOCH + since_1970,
+            changed: places::changed_at(&metadata),
             is_saved: true,
         })
     }

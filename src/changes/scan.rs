@@ -13,6 +13,7 @@ use super::marks::{self, Mark};
 use super::table::{Number, Place, TOP, Table, Views};
 use super::{disk, packages};
 use crate::base::names::folded;
+use crate::base::places;
 use crate::tree::ROOT;
 use crate::volume::{Inode, Item, Kind, Volume};
 
@@ -125,8 +126,7 @@ impl<'a> Scan<'a> {
             let is_game_folder =
                 saved.kind == Kind::Folder && spelling.as_ref() == Some(&saved.name);
             // A copy may keep an old modification time, but not the time of its last status change.
-            let saved_at = (saved.metadata.ctime(), saved.metadata.ctime_nsec());
-            (is_game_folder, saved_at)
+            (is_game_folder, places::changed_at(&saved.metadata))
         });
         let Some((last, earlier)) = namesakes.split_last_mut() else {
             return Ok(());

@@ -31,6 +31,7 @@ mod losses;
 mod originals;
 mod report;
 mod request;
+mod saves;
 mod scan;
 mod sources;
 mod take_back;

@@ -3,9 +3,9 @@
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
-use super::destination;
 use super::report::{Report, Warning};
 use super::request::Request;
+use super::{destination, saves};
 use crate::base::error::{Error, Result, error, fail};
 use crate::base::{draft, limits, names, places};
 use crate::changes::marks::{self, Mark};
@@ -29,16 +29,22 @@ type IsClutter<'a> = &'a dyn Fn(&str, bool) -> bool;
 pub fn folder(request: &Request, is_clutter: IsClutter, report: &mut Report) -> Result<Found> {
     let top = request.folder.canonicalize();
     let top = top.map_err(|error| cannot_read(&request.folder, error))?;
-    let mut scan = Scan {
-        top: &top,
-        outputs: destination::all_files_of(&places::resolve(&request.destination)),
-        is_clutter,
-        open_folders: Vec::new(),
-        found: Found::default(),
-        drafts: Vec::new(),
-        clutter: Vec::new(),
+    let mut wait = saves::Wait::new();
+    let scan = loop {
+        let mut scan = Scan {
+            top: &top,
+            outputs: destination::all_files_of(&places::resolve(&request.destination)),
+            is_clutter,
+            open_folders: Vec::new(),
+            found: Found::default(),
+            drafts: Vec::new(),
+            clutter: Vec::new(),
+        };
+        scan.folder(&top, "")?;
+        if wait.is_over(&top, &scan.found.folders, &scan.found.files)? {
+            break scan;
+        }
     };
-    scan.folder(&top, "")?;
     report.leave_out(&scan.drafts, "unfinished");
     report.warn_of(scan.drafts, Warning::Drafts);
     report.leave_out(&scan.clutter, "a backup or temporary file");
@@ -99,8 +105,11 @@ impl Scan<'_> {
         name: &str,
     ) -> Result<Option<(PathBuf, Metadata)>> {
         let path = join(folder, name);
-        let metadata = location.symlink_metadata();
-        let metadata = metadata.map_err(|error| Error::from(error).about(&path))?;
+        let metadata = places::unless_missing(location.symlink_metadata());
+        let Some(metadata) = metadata.map_err(|error| Error::from(error).about(&path))? else {
+            // Its folder has thereby changed, and will be scanned again.
+            return Ok(None);
+        };
         match marks::mark(name, &metadata) {
             Some(Mark::Whiteout(deleted)) => self.found.whiteouts.push(join(folder, deleted)),
             Some(Mark::Opaque) => self.found.opaque_folders.push(folder.to_owned()),
@@ -146,7 +155,7 @@ impl Scan<'_> {
         let content = Content::Disk(DiskFile {
             location,
             size: metadata.len(),
-            modified: metadata.modified()?,
+            changed: places::changed_at(metadata),
         });
         self.found.files.push(InputFile { path, content });
         Ok(())

@@ -289,7 +289,7 @@ mod tests {
             job.top.files[0].content = Content::Disk(DiskFile {
                 location: "a".into(),
                 size: total - overhead(&job) as u64,
-                modified: SystemTime::UNIX_EPOCH,
+                changed: SystemTime::UNIX_EPOCH,
             });
             assert_warns(&PakWriter, &job, expected);
         }

@@ -2,6 +2,7 @@
 
 mod calls;
 mod model;
+mod packing;
 mod record;
 mod views;
 

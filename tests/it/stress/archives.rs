@@ -12,10 +12,10 @@ const BLOCK_SIZE: usize = 64 << 10;
 
 type Members<'a> = [(&'a str, &'a [u8])];
 /// Writes an archive at a path that has no extension yet.
-type Writer = fn(&World, &str, &Members);
+pub type Writer = fn(&World, &str, &Members);
 
 /// Each archive's place, without its extension. Those in `www` are read from a server.
-const ARCHIVES: [(&str, Writer); 17] = [
+const ARCHIVES: [(&str, Writer); 16] = [
     ("local/enpak1", write_enpak1),
     ("local/enpak2", |w, stem, members| {
         write_pak(w, stem, enpak2(members))
@@ -38,7 +38,6 @@ const ARCHIVES: [(&str, Writer); 17] = [
     ("www/unreal", write_compressed_unreal),
     ("www/iostore", write_container),
     ("www/zip", write_zip),
-    ("game/unreal", write_compressed_unreal),
 ];
 
 /// Gives the members that they hold, as `PLACE/ARCHIVE/PATH`. No two have the same bytes.
@@ -94,7 +93,7 @@ fn write_chromium(w: &World, stem: &str, members: &Members) {
     write_pak(w, stem, chromium(5, &entries, &[]));
 }
 
-fn write_compressed_unreal(w: &World, stem: &str, members: &Members) {
+pub fn write_compressed_unreal(w: &World, stem: &str, members: &Members) {
     let mut pak = Pak::new(11, "Zlib", members);
     pak.block_size = BLOCK_SIZE;
     write_pak(w, stem, pak.build());
@@ -126,11 +125,11 @@ fn write_partitions(w: &World, stem: &str, mut container: Container) {
     }
 }
 
-fn write_zip(w: &World, stem: &str, members: &Members) {
+pub fn write_zip(w: &World, stem: &str, members: &Members) {
     write_pak(w, stem, zip(zip::DEFLATE, members));
 }
 
-fn write_larian_in_parts(w: &World, stem: &str, members: &Members) {
+pub fn write_larian_in_parts(w: &World, stem: &str, members: &Members) {
     let methods = [larian::STORED, larian::ZLIB, larian::LZ4, larian::ZSTD];
     let mut entries = Vec::new();
     for (number, (path, bytes)) in members.iter().enumerate() {

@@ -3,12 +3,16 @@
 use crate::harness::{Files, World, files};
 use crate::samples::assets::{cff, clf, tf};
 use crate::samples::cooked::{self, MeshSample, Place};
+use crate::samples::cooked_models::SkeletalSample;
 use crate::samples::cooked_sounds::{self, BinkSample};
 use crate::samples::cooked_textures::TextureSample;
+use crate::samples::cryengine::{binary_xml, dds_header, node};
+use crate::samples::larian_assets::{Lsf, loca};
 use crate::samples::packages::Form;
 use crate::samples::pictures::decode_png;
-use crate::samples::quake_assets as quake;
+use crate::samples::properties::{Storage, weapons};
 use crate::samples::unreal::Pak;
+use crate::samples::{noise, quake_assets as quake, quake3};
 
 const COPIES: u8 = 6;
 
@@ -17,6 +21,7 @@ const COPIES: u8 = 6;
 /// The views are those that `extract` makes while nothing else goes on.
 pub fn write(w: &World, side: u32) -> Files {
     let mut members = others(side);
+    members.extend(texts(side as usize));
     for copy in 0..COPIES {
         members.extend(pictures(copy, side));
     }
@@ -35,8 +40,11 @@ pub fn write(w: &World, side: u32) -> Files {
     };
     // Every package has its JSON, and so has the translation.
     let packages = count(".uasset");
-    assert!(count(".png") > 4 * usize::from(COPIES));
-    assert_eq!([".glb", ".wav", ".json"].map(count), [5, 1, packages + 1]);
+    assert!(count(".png") > 5 * usize::from(COPIES));
+    assert_eq!(
+        [".glb", ".wav", ".json", ".lsx", ".xml"].map(count),
+        [9, 1, packages + 1, 1, 2]
+    );
     for copy in 0..COPIES {
         let (_, _, pixels) = decode_png(&extracted[&format!("local/assets/akella/{copy}.tf.png")]);
         let red = copy * 8 + copy / 4;
@@ -47,7 +55,10 @@ pub fn write(w: &World, side: u32) -> Files {
 
 fn pictures(copy: u8, side: u32) -> Files {
     let red = vec![u16::from(copy) << 11; (side * side) as usize];
+    let blocks = noise(copy.into(), (side * side) as usize);
+    let dds = [dds_header("DXT5", side, side, 1, false), blocks].concat();
     let mut pictures = files(&[
+        (format!("textures/{copy}.dds"), dds),
         (format!("akella/{copy}.tf"), tf(0, side, &red)),
         (format!("textures/{copy}.wal"), quake::wal(side / 2, copy)),
     ]);
@@ -60,6 +71,23 @@ fn pictures(copy: u8, side: u32) -> Files {
     pictures
 }
 
+/// The files whose views are text, each with `count` entries or letters.
+pub fn texts(count: usize) -> Files {
+    let keys = Vec::from_iter((0..count).map(|number| format!("h{number}")));
+    let keys = Vec::from_iter(keys.iter().map(String::as_str));
+    let lines = Vec::from_iter(keys.iter().map(|&key| (key, 1, "Sword")));
+    let attributes = Vec::from_iter(keys.iter().map(|&key| (key, "Illum")));
+    let item = Lsf::new(4, 22, "Sword".repeat(count) + "\0");
+    let material = binary_xml(&[node("Material", "", &attributes, &[])]);
+    let mut texts = files(&[
+        ("Game/Item.lsf", item.build()),
+        ("Game/English.loca", loca(&lines)),
+        ("Game/Rock.mtl", material),
+    ]);
+    texts.extend(weapons(Storage::OldTags, &keys).named("Game/Weapons"));
+    texts
+}
+
 fn others(side: u32) -> Files {
     let lumps = [("wall", b'D', quake::texture("wall", 7))];
     let mut others = files(&[
@@ -67,6 +95,9 @@ fn others(side: u32) -> Files {
         ("akella/island.clf", clf("1.tf")),
         ("progs/knight.mdl", quake::mdl(0)),
         ("maps/start.bsp", quake::bsp(quake::MAP_SIGNATURES[0])),
+        ("models/head.md3", quake3::md3(&[("face", "wall")])),
+        ("maps/arena.bsp", quake3::map()),
+        ("wall.tga", quake3::one_pixel(9)),
         ("gfx.wad", quake::wad("WAD2", &lumps)),
     ]);
     others.extend(files(&quake::palettes()));
@@ -78,6 +109,10 @@ fn others(side: u32) -> Files {
     let sound = cooked_sounds::in_chunks(Form::Ue54, "BINKA", &sound.stream(), 1000);
     others.extend(sound.named("Game/Sound"));
     others.extend(MeshSample::default().cook(Form::Ue427).named("Game/Mesh"));
+    for engine in [427, 504] {
+        let skeletal = SkeletalSample::new(engine).cook();
+        others.extend(skeletal.named(&format!("Game/Skeletal{engine}")));
+    }
     others.extend(cooked::locres(3, &[("Sea", "Wind", "Strong")]).named("Game/Text"));
     others
 }

@@ -3,8 +3,12 @@
 mod archives;
 mod assets;
 mod cycles;
+mod editors;
+mod games;
 mod readers;
-mod savers;
+
+/// For `ulimit -d`, in KiB. A program that asks for more aborts.
+const MEMORY_CAP: u64 = 500_000;
 
 /// What `scripts/stress` has put in `variable`, or else `short`.
 fn amount(variable: &str, short: u64) -> u64 {

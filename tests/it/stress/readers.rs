@@ -1,4 +1,4 @@
-//! 64 readers on every format and on views: from disk, from a server, and beside editors that save.
+//! 64 readers on every format and on views: from disk, from a server, and beside editors and `pack`.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 
 use nix::unistd::Pid;
 
-use super::{amount, archives, assets, savers};
+use super::games::Game;
+use super::{MEMORY_CAP, amount, archives, assets};
 use crate::harness::nginx::Nginx;
 use crate::harness::{Files, World, forget_pages, has_programs, private_memory};
 use crate::samples::unreal::KEY;
@@ -17,17 +18,10 @@ use crate::samples::unreal::KEY;
 const READERS: u64 = 64;
 /// So many of them take the files in turn, which sets off reading ahead.
 const READERS_IN_TURN: u64 = 4;
-/// For `ulimit -d`, in KiB. A daemon that asks for more aborts.
-const MEMORY_CAP: u64 = 500_000;
 /// A run of this many seconds has more data than the daemons can keep.
 const LONG_RUN: u64 = 60;
 /// In a run of this many seconds, their caches are full by the second fifth, so memory must then stay level.
 const SETTLED_RUN: u64 = 300;
-
-const PLACES: [&str; 3] = ["local", "www", "game"];
-/// The editors save members of this folder, which the readers leave alone.
-const EDITED_FOLDER: &str = "game/unreal/d0";
-const EDITED: [&str; 4] = ["0", "5", "10", "19"];
 
 struct Expected {
     path: PathBuf,
@@ -42,68 +36,74 @@ struct Tally {
 }
 
 #[test]
-fn sixty_four_readers_get_only_right_bytes_in_bounded_memory() {
+fn readers_editors_and_pack_get_only_right_bytes_in_bounded_memory() {
     if !has_programs(&["nginx"]) {
         return;
     }
-    let seconds = amount("PAKFS_STRESS_SECONDS", 5);
+    let seconds = amount("PAKFS_STRESS_SECONDS", 4);
     let is_long = seconds >= LONG_RUN;
+    let side = if is_long { 2048 } else { 256 };
     let w = World::alone();
     let mut files = archives::write_all(&w, if is_long { 1_500_000 } else { 150_000 });
-    files.extend(assets::write(&w, if is_long { 2048 } else { 256 }));
-    files.retain(|path, _| !path.starts_with(EDITED_FOLDER));
+    files.extend(assets::write(&w, side));
+    let games = Game::mount_all(&w, side / 8, &mut files);
     let nginx = Nginx::start(&w);
-    let daemons = mount_all(&w, &nginx.url);
+    mount_archives(&w, &nginx.url);
+    let daemons = Vec::from_iter(w.mounts().iter().map(|point| w.daemon(point)));
     let expected = expect_under(&w.path("mounted"), files);
-    let edited = &w.path("mounted").join(EDITED_FOLDER);
 
-    let deadline = Instant::now() + Duration::from_secs(seconds);
-    let (tallies, saved, peaks) = thread::scope(|scope| {
+    let period = Duration::from_secs(seconds);
+    let deadline = Instant::now() + period;
+    let (mut packs, mut refusals) = (0, 0);
+    let (tallies, peaks) = thread::scope(|scope| {
         let expected = &expected;
         let start_reader = |seed| scope.spawn(move || read_until(deadline, expected, seed));
         let readers: Vec<_> = (0..READERS).map(start_reader).collect();
-        let savers = EDITED.map(|name| {
-            let seed = name.parse().unwrap();
-            scope.spawn(move || savers::save_until(deadline, &edited.join(name), seed))
-        });
-        let peaks = [(); 5].map(|()| peak_memory(&daemons, Duration::from_secs(seconds) / 5));
-        let tallies: Vec<_> = readers
-            .into_iter()
-            .map(|reader| reader.join().unwrap())
-            .collect();
-        (tallies, savers.map(|saver| saver.join().unwrap()), peaks)
+        for editor in games.iter().flat_map(|game| &game.editors) {
+            scope.spawn(move || editor.save_until(deadline));
+        }
+        let peaks = scope.spawn(|| [(); 5].map(|()| peak_memory(&daemons, period / 5)));
+        let turns = games.iter().cycle();
+        for game in turns.take_while(|_| Instant::now() < deadline) {
+            match game.pack(&w) {
+                true => packs += 1,
+                false => refusals += 1,
+            }
+        }
+        let tallies = readers.into_iter().map(|reader| reader.join().unwrap());
+        (Vec::from_iter(tallies), peaks.join().unwrap())
     });
 
     let operations: usize = tallies.iter().map(|tally| tally.operations).sum();
     let mebibytes = tallies.iter().map(|tally| tally.bytes).sum::<usize>() >> 20;
+    let editors = games.iter().flat_map(|game| &game.editors);
+    let saves: u64 = editors.map(|editor| editor.progress().finished).sum();
     let summary = format!(
-        "\n{operations} operations, {mebibytes} MiB checked; peak MiB of the largest daemon in each fifth of {seconds} s: {peaks:?}\n"
+        "\n{operations} operations, {mebibytes} MiB checked; {saves} saves, {packs} mods checked, {refusals} refused; \
+         peak MiB of the largest daemon in each fifth of {seconds} s: {peaks:?}\n"
     );
     io::stderr().write_all(summary.as_bytes()).unwrap();
     assert!(operations > READERS as usize);
+    assert!(!is_long || packs > 0, "no mod was made while editors saved");
     assert!(
         seconds < SETTLED_RUN || peaks[4] <= peaks[1] + peaks[1] / 5,
         "memory keeps growing"
     );
 
-    w.run("pakfs unmount mounted/game").ok();
-    for (name, bytes) in EDITED.iter().zip(saved) {
-        let kept = fs::read(w.path("changes/unreal/d0").join(name)).unwrap();
-        assert!(kept == bytes, "the last save of {name} was lost");
+    w.run("pakfs unmount mounted/games/*").ok();
+    for game in &games {
+        assert!(game.pack(&w), "the last saves are refused");
     }
 }
 
-/// Mounts each of the places under `mounted`, and gives the daemons.
-fn mount_all(w: &World, url: &str) -> [Pid; 3] {
+fn mount_archives(w: &World, url: &str) {
     let options = format!("--no-merge --convert --verify --key {KEY} --cache-size 20M");
     w.run(&format!(
         "set -e; ulimit -d {MEMORY_CAP}
          pakfs mount $(ls local/*.pak local/*.utoc | grep -v _1.pak) mounted/local {options}
-         pakfs mount {url}/{{unreal.pak,iostore.utoc,zip.pak}} mounted/www {options}
-         pakfs mount game/unreal.pak mounted/game --changes changes {options}"
+         pakfs mount {url}/{{unreal.pak,iostore.utoc,zip.pak}} mounted/www {options}"
     ))
     .ok();
-    PLACES.map(|place| w.daemon(&w.path("mounted").join(place)))
 }
 
 fn expect_under(top: &Path, files: Files) -> Vec<Expected> {

@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use bytes::Bytes;
 
 use crate::base::error::{Error, Result, fail};
-use crate::base::names;
+use crate::base::{names, places};
 use crate::formats::Files;
 use crate::tree::Id;
 
@@ -49,7 +49,8 @@ pub enum Content<'a> {
 pub struct DiskFile {
     pub location: PathBuf,
     pub size: u64,
-    pub modified: SystemTime,
+    /// Its `ctime`, which no program can set back, and which a file renamed into its place lacks.
+    pub changed: SystemTime,
 }
 
 impl<'a> InputFolder<'a> {
@@ -190,19 +191,20 @@ impl Content<'_> {
 
 impl DiskFile {
     fn read(&self, range: Range<u64>) -> io::Result<Bytes> {
+        let has_changed =
+            || io::Error::other("the file changed while it was being packed; pack again");
         // Opening must not wait if a pipe has taken the file's place.
-        let file = File::options()
+        let opened = File::options()
             .read(true)
             .custom_flags(libc::O_NONBLOCK)
-            .open(&self.location)?;
+            .open(&self.location);
+        let file = places::unless_missing(opened)?.ok_or_else(has_changed)?;
         let mut bytes = vec![0; (range.end - range.start) as usize];
         let outcome = file.read_exact_at(&mut bytes, range.start);
 
         let now = file.metadata()?;
-        if now.len() != self.size || now.modified()? != self.modified {
-            return Err(io::Error::other(
-                "the file changed while it was being packed; pack again",
-            ));
+        if now.len() != self.size || places::changed_at(&now) != self.changed {
+            return Err(has_changed());
         }
         outcome.map(|()| bytes.into())
     }
@@ -260,6 +262,30 @@ mod tests {
         let top = InputFolder::arrange(Vec::new(), vec!["a/b".into(), "a".into(), "c".into()]);
         let paths: Vec<_> = top.empty_folders().map(|folder| &folder.path).collect();
         assert_eq!(paths, ["a/b", "c"]);
+    }
+
+    #[test]
+    fn a_file_that_was_replaced_is_refused_even_with_the_same_size_and_time() {
+        let folder = tempfile::tempdir().unwrap();
+        let location = folder.path().join("a");
+        let save = |text: &str| {
+            std::fs::write(&location, text).unwrap();
+            let saved = File::open(&location).unwrap();
+            saved.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+            places::changed_at(&saved.metadata().unwrap())
+        };
+        let file = DiskFile {
+            location: location.clone(),
+            size: 3,
+            changed: save("old"),
+        };
+        assert_eq!(file.read(0..3).unwrap(), "old");
+        // The clock of a file system may take a moment to tick.
+        while save("new") == file.changed {}
+        let is_refused = || file.read(0..3).unwrap_err().to_string().ends_with("again");
+        assert!(is_refused());
+        std::fs::remove_file(&location).unwrap();
+        assert!(is_refused());
     }
 
     #[test]

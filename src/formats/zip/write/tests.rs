@@ -57,7 +57,7 @@ fn what_would_need_zip64_is_refused_before_anything_is_read() {
     large.top.files[0].content = Content::Disk(DiskFile {
         location: "/no/such/file".into(),
         size: u32::MAX.into(),
-        modified: SystemTime::UNIX_EPOCH,
+        changed: SystemTime::UNIX_EPOCH,
     });
     let error = written(&ZipWriter, &large).unwrap_err();
     assert!(error.to_string().contains("4 GiB"), "{error}");

@@ -134,7 +134,14 @@ impl Record {
                 "a later pakfs wrote this record, in version {version}; upgrade pakfs"
             );
         }
-        serde_json::from_str(&json).map_err(damaged)
+        let mut record: Self = serde_json::from_str(&json).map_err(damaged)?;
+        // Whoever edits a record may well spell its paths as the game does.
+        record.hidden = record.hidden.iter().map(|path| folded(path)).collect();
+        let originals = record.originals.iter();
+        record.originals = originals
+            .map(|(path, &hash)| (folded(path), hash))
+            .collect();
+        Ok(record)
     }
 
     fn replay(&mut self, journal: &[u8]) -> Result<()> {
@@ -191,6 +198,7 @@ mod tests {
     fn a_record_keeps_the_first_hash_and_survives_an_editor() {
         let json = String::from_utf8(sample().to_json().unwrap()).unwrap();
         let from_notepad = format!("\u{feff}{}", json.replace('\n', "\r\n"));
+        let from_notepad = from_notepad.replace("maps/", "Maps/");
         let record = Record::parse(from_notepad.as_bytes()).unwrap();
         assert_eq!(record, sample());
         assert_eq!(record.original("MAPS/ёЖ.BSP"), Some(hash(b"first")));

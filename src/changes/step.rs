@@ -40,7 +40,7 @@ impl<'a> Step<'a> {
 
     /// Gives the path of a saved folder from the top.
     pub fn path(&self, folder: Number) -> Result<String> {
-        Ok(self.changes.table().path(folder).ok_or(Errno::ENOENT)?)
+        Ok(self.changes.path(folder).ok_or(Errno::ENOENT)?)
     }
 
     /// Gives the path on the disk of a name in a folder, and first saves that folder if it is only

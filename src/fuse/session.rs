@@ -79,7 +79,7 @@ impl Session {
             is_writable,
         );
         let adapter = Adapter::new(volume, read_ahead, options);
-        let cache = Arc::<KernelCache>::default();
+        let cache = Arc::new(KernelCache::new(Arc::clone(&mount)));
         let file_system = match changes {
             Some(changes) => PanicGuard(Box::new(Writable::new(
                 adapter,

@@ -90,9 +90,8 @@ impl Writable {
         let caller = request.pid();
         self.game.slow_requests.carry_through(move || {
             let result = work(&changes);
-            let stale = changes.take_stale();
             let reply = || send(&replies, result);
-            replies.cache.reply_and_settle(caller, &stale, reply);
+            replies.cache.reply_and_settle(&changes, caller, reply);
         });
     }
 

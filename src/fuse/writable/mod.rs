@@ -11,6 +11,7 @@ mod dispatch;
 mod kernel_cache;
 mod references;
 mod replies;
+mod revalidation;
 
 pub use dispatch::Writable;
 pub use kernel_cache::KernelCache;

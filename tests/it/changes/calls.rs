@@ -4,9 +4,13 @@ use std::fs::{self, File, Permissions};
 use std::io::Write;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 
+use nix::errno::Errno;
+use nix::fcntl::{AT_FDCWD, RenameFlags, renameat2};
+
 use super::{saved, world};
 use crate::harness::{World, errno, eventually, files, forget_pages};
 use crate::samples::quake;
+use crate::samples::zip::{STORED, zip};
 
 fn mounted() -> World {
     let w = world();
@@ -130,6 +134,50 @@ fn editors_that_use_other_spellings_in_one_folder_each_see_their_own_saves() {
             scope.spawn(|| edit(name));
         }
     });
+}
+
+/// A kill during a notification would hang the daemon on some kernels, though not on all.
+#[test]
+fn stale_names_are_dropped_by_notification_only_where_no_path_leads_to_them() {
+    let w = world();
+    let mut daemon = w.spawn("pakfs mount game.pak m --changes mod -f -vv 2>log");
+    eventually("it is mounted", || w.path("m/Maps").exists());
+    let script = "set -e; cd m/Maps; cat a b
+        save() { printf new >tmp; mv TMP ${1^}; cat $1; test ! -e tmp; }
+        notified() { grep -c 'by notification' ~/log || true; }
+        save a; notified; fusermount3 -uz ~/m; save b; notified";
+    assert_eq!(w.run(script).ok(), "oldoldnew0\nnew1\n");
+    assert_eq!(daemon.exit_code(), Some(0));
+}
+
+#[test]
+fn a_name_with_no_room_for_its_whiteout_can_be_saved_but_not_deleted() {
+    let w = World::new();
+    let name = "x".repeat(252);
+    w.write("game.pak", zip(STORED, &[(&name, "old")]));
+    let path = w.mount("game.pak m --changes mod").join(&name);
+    fs::write(&path, "new").unwrap();
+    assert_eq!(errno(fs::remove_file(&path)), Some(libc::ENAMETOOLONG));
+    let renamed = fs::rename(&path, w.path("m/short"));
+    assert_eq!(errno(renamed), Some(libc::ENAMETOOLONG));
+    assert_eq!(saved(&w, "mod"), files(&[(name, "new")]));
+}
+
+#[test]
+fn the_flags_of_opening_and_renaming_hold_under_any_spelling() {
+    let w = mounted();
+    let rename = |to, flags| renameat2(AT_FDCWD, &w.path("m/Maps/a"), AT_FDCWD, &w.path(to), flags);
+    let refused = rename("m/Maps/B", RenameFlags::RENAME_NOREPLACE);
+    assert_eq!(refused, Err(Errno::EEXIST));
+    let refused = rename("m/Maps/b", RenameFlags::RENAME_EXCHANGE);
+    assert_eq!(refused, Err(Errno::EINVAL));
+    let refused = File::create_new(w.path("m/MAPS/C"));
+    assert_eq!(errno(refused), Some(libc::EEXIST));
+    assert!(saved(&w, "mod").is_empty());
+
+    w.run("exec 3>>m/Maps/d 4>>m/Maps/D; printf 1 >&3; printf 2 >m/maps/d; printf 3 >&4; printf 4 >&3")
+        .ok();
+    assert_eq!(saved(&w, "mod"), files(&[("Maps/d", "234")]));
 }
 
 #[test]

@@ -36,21 +36,28 @@ pub enum EntryKind {
 impl Paths {
     /// The whole path of each member, in their order, with `/` after each folder of the table.
     pub fn of_members(&self) -> Vec<String> {
+        self.whole_paths(|kind| matches!(kind, EntryKind::File(_)))
+    }
+
+    /// The whole path of each deletion, in the same form.
+    pub fn of_deletions(&self) -> Vec<String> {
+        self.whole_paths(|kind| matches!(kind, EntryKind::Deletion))
+    }
+
+    fn whole_paths(&self, is_wanted: fn(EntryKind) -> bool) -> Vec<String> {
         let mut folders = vec![String::new()];
-        let mut members = Vec::new();
+        let mut wanted = Vec::new();
         for entry in &self.entries {
             let start = &folders[entry.folder as usize];
             let mut path = [start, entry.path.of(&self.text)].concat();
-            match entry.kind {
-                EntryKind::Folder | EntryKind::Prefix => {
-                    path.truncate(path.trim_end_matches(names::is_separator).len());
-                    folders.push(if path.is_empty() { path } else { path + "/" });
-                }
-                EntryKind::File(_) => members.push(path),
-                EntryKind::Deletion => {}
+            if matches!(entry.kind, EntryKind::Folder | EntryKind::Prefix) {
+                path.truncate(path.trim_end_matches(names::is_separator).len());
+                folders.push(if path.is_empty() { path } else { path + "/" });
+            } else if is_wanted(entry.kind) {
+                wanted.push(path);
             }
         }
-        members
+        wanted
     }
 }
 

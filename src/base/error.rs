@@ -5,11 +5,18 @@
 
 use std::fmt::Display;
 use std::io;
+use std::sync::OnceLock;
 
 use nix::sys::resource::{Resource, getrlimit};
 use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Gives what to type instead, as the end of a message.
+type Remedy = fn(&Error) -> Option<&'static str>;
+
+/// The program sets this for [`Error::explained`]. The library has no flags, and leaves it unset.
+pub static REMEDIES: OnceLock<Remedy> = OnceLock::new();
 
 /// The causes that some caller tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +35,10 @@ pub enum Kind {
     KeyMissing,
     /// None of the keys that were given decrypts it.
     WrongKey,
+    /// Only a description of the game's classes would tell what the bytes mean.
+    NeedsMappings,
+    /// The change can only be made to a container's package in the old form.
+    NeedsOldForm,
     /// No package has the path or name that was asked for.
     NoSuchAsset,
 
@@ -87,6 +98,12 @@ impl Error {
         self.detail.as_deref()
     }
 
+    /// The message with its remedy, for an error that ends in a log or a note, and not in `cli`.
+    pub fn explained(&self) -> String {
+        let remedy = REMEDIES.get().and_then(|remedy| remedy(self));
+        format!("{self}{}", remedy.unwrap_or_default())
+    }
+
     /// Puts the name of what was being read in front of the message.
     pub fn about(mut self, subject: impl Display) -> Self {
         self.message = format!("{subject}: {}", self.message);
@@ -108,6 +125,8 @@ impl Error {
             | Kind::Foreign
             | Kind::KeyMissing
             | Kind::WrongKey
+            | Kind::NeedsMappings
+            | Kind::NeedsOldForm
             | Kind::NoSuchGame
             | Kind::NoSuchAsset => true,
             Kind::NotFound

@@ -1,5 +1,6 @@
 //! Asks a user who has no terminal for what only they can give, and tells them of a failure.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -7,7 +8,7 @@ use anyhow::Result;
 use super::reading::view_options;
 use super::{output, remedy, remembered_keys};
 use crate::base::error::{Error, Kind, Origin};
-use crate::desktop::dialog::{self, Answer, Dialog};
+use crate::desktop::dialog::{Answer, Dialog};
 use crate::desktop::{self, Urgency};
 use crate::formats::unreal::keys;
 use crate::volume::{Options, Volume};
@@ -15,11 +16,7 @@ use crate::volume::{Options, Volume};
 /// Marks a failure that its user has seen in a dialog, and has chosen not to mend.
 #[derive(Debug, thiserror::Error)]
 #[error("cancelled")]
-pub struct Cancelled;
-
-pub fn is_possible() -> bool {
-    dialog::has_display()
-}
+struct Cancelled;
 
 /// Runs `attempt` until it works, asking for a key or for leave to skip a bad archive in between.
 pub fn until_readable<T>(
@@ -121,19 +118,25 @@ pub fn for_mappings(volume: &Volume, options: &mut Options) -> Option<PathBuf> {
     }
 }
 
-/// Shows a failure in a dialog, or in a notification where there can be none, and passes it on.
-pub fn telling_of_failure<T>(title: &str, outcome: Result<T>) -> Result<T> {
-    if let Err(error) = &outcome
-        && !error.is::<Cancelled>()
-    {
+/// Whether the user sees no standard error, as after a click in a file manager.
+pub fn lacks_terminal() -> bool {
+    !io::stderr().is_terminal()
+}
+
+/// Shows a failure with all that was printed before it, unless its user has seen it in a dialog.
+pub fn tell_of_failure(error: &anyhow::Error, title: &str, teller: Teller) {
+    if !error.is::<Cancelled>() {
         let mut lines = output::errors();
         lines.push(output::presentable(&remedy::explain(error)));
         lines.extend(output::warnings());
-        tell(Urgency::Failure, title, &lines);
+        teller(Urgency::Failure, title, &lines);
     }
-    outcome
 }
 
+/// Either [`tell`], or [`desktop::notify`], which does not wait for the user.
+pub type Teller = fn(Urgency, &str, &[String]);
+
+/// Shows a dialog, or a notification where there can be none.
 pub fn tell(urgency: Urgency, title: &str, lines: &[String]) {
     if let Answer::NoProgram = Dialog::Message(urgency).show(title, &lines.join("\n\n")) {
         desktop::notify(urgency, title, lines);

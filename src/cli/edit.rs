@@ -1,15 +1,15 @@
 //! `pakfs edit`
 
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use super::asking;
 use super::mount::Editing;
 use super::reading::{Archives, Reading};
-use super::{Usage, open, output, recorded};
+use super::{Usage, asking, open, output, recorded};
 use crate::base::text::shell_word;
+use crate::desktop::dialog;
+use crate::pack;
 use crate::volume::Volume;
 
 const EXAMPLES: &str = "\
@@ -46,33 +46,30 @@ impl Args {
         }
     }
 
-    pub fn run(self) -> Result<()> {
-        if io::stderr().is_terminal() {
-            return self.edit(false);
-        }
-        asking::telling_of_failure("Cannot edit the game", self.edit(true))
-    }
-
-    fn edit(mut self, may_ask: bool) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
         let folder = self.settle_folder()?;
         self.editing.changes = Some(folder.clone());
         self.archives.reading.convert = true;
         let mut request = open::request(&self.archives, &self.editing)?;
-        if may_ask && asking::is_possible() && open::being_edited(&request)?.is_none() {
+        if asking::lacks_terminal()
+            && dialog::has_display()
+            && open::being_edited(&request)?.is_none()
+        {
             let open = |options: &_| Ok(Volume::open(self.archives.sources(options)?, options)?);
             let volume = asking::until_readable(&mut request.volume, open)?;
             let chosen = asking::for_mappings(&volume, &mut request.volume);
             request.mappings = chosen.or(request.mappings);
         }
-        let point = open::mount(&mut request, may_ask)?;
+        let point = open::mount(&mut request)?;
         // The mount is of use even where there is no file manager.
         if let Err(error) = open::show(&point) {
             log::warn!("{error:#}");
         }
-        open::notify_of_warnings(may_ask);
-        let folder = shell_word(&folder.to_string_lossy());
-        output::advise(&format!(
-            "when you have saved your changes, `pakfs pack {folder} --install` makes the mod"
+        open::notify_of_warnings();
+        advise_how_to_pack(&pack::Request::new(
+            folder,
+            request.arguments,
+            request.volume,
         ));
         Ok(())
     }
@@ -106,4 +103,22 @@ impl Args {
         }
         Ok(folder)
     }
+}
+
+/// Not every game has a place for mods, so this opens the game again to find a command that works.
+fn advise_how_to_pack(request: &pack::Request) {
+    // The mount has warned of all that is wrong with the game, and of a format without a writer.
+    let Ok(suggestion) = output::silently(|| pack::suggest(request)) else {
+        return;
+    };
+    let folder = shell_word(&request.folder.to_string_lossy());
+    let file = shell_word(&suggestion.request.destination.to_string_lossy());
+    let advice = if suggestion.can_install {
+        format!("`pakfs pack {folder} --install` makes the mod")
+    } else if suggestion.request.is_whole {
+        format!("`pakfs pack {folder} --whole --to {file}` makes an archive to replace the game's")
+    } else {
+        format!("`pakfs pack {folder} --to {file}` makes the mod, for you to put into the game")
+    };
+    output::advise(&format!("when you have saved your changes, {advice}"));
 }

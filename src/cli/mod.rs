@@ -41,6 +41,8 @@ use anyhow::Result;
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
 use crate::base::process;
+use crate::desktop::notify;
+use asking::{Teller, lacks_terminal, tell};
 use secrets::SECRETS;
 
 /// Mount game .pak archives as folders, and make mods of what you change there
@@ -99,6 +101,19 @@ enum Command {
     Desktop(desktop::Args),
 }
 
+impl Command {
+    /// Under which title, and how, a failure is shown if the command comes from the desktop.
+    fn failure_on_desktop(&self) -> Option<(&'static str, Teller)> {
+        match self {
+            Self::Open(_) if lacks_terminal() => Some(("Cannot open the archive", notify)),
+            Self::Unmount(args) if args.notify => Some(("Cannot unmount", notify)),
+            Self::Edit(_) if lacks_terminal() => Some(("Cannot edit the game", tell)),
+            Self::Desktop(args) => Some((args.title_of_failure()?, tell)),
+            _ => None,
+        }
+    }
+}
+
 /// A mistake in the command line that clap cannot see. The exit status is 2.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -120,7 +135,12 @@ pub fn run() -> ExitCode {
     match Cli::try_parse_from(with_implied_command(arguments)) {
         Ok(cli) => {
             output::init(cli.quiet, cli.verbose);
-            finish(execute(cli.command))
+            let on_desktop = cli.command.failure_on_desktop();
+            let outcome = execute(cli.command);
+            if let (Err(error), Some((title, teller))) = (&outcome, on_desktop) {
+                asking::tell_of_failure(error, title, teller);
+            }
+            finish(outcome)
         }
         Err(error) => usage::report(error),
     }

@@ -1,15 +1,13 @@
 //! `pakfs open`
 
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::asking::{self, Cancelled};
 use super::mount::{DAEMON_LOG, Editing};
 use super::mount_options::MountOptions;
 use super::reading::{Archives, Reading};
-use super::{output, remedy};
+use super::{asking, output};
 use crate::base::places;
 use crate::desktop::{self, Urgency};
 use crate::mount::{self, Request, Reuse, Status, background};
@@ -36,21 +34,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(mut self) -> Result<()> {
-        let may_ask = !io::stderr().is_terminal();
         self.archives.reading.convert = true;
-        let request = request(&self.archives, &self.editing);
-        let outcome = request.and_then(|mut request| mount(&mut request, may_ask));
-        let outcome = outcome.and_then(|point| show(&point));
-        match &outcome {
-            Ok(()) => notify_of_warnings(may_ask),
-            Err(error) if may_ask && !error.is::<Cancelled>() => {
-                let mut lines = vec![output::presentable(&remedy::explain(error))];
-                lines.extend(output::warnings());
-                desktop::notify(Urgency::Failure, "Cannot open the archive", &lines);
-            }
-            Err(_) => {}
-        }
-        outcome
+        let mut request = request(&self.archives, &self.editing)?;
+        show(&mount(&mut request)?)?;
+        notify_of_warnings();
+        Ok(())
     }
 }
 
@@ -67,10 +55,10 @@ pub fn request(archives: &Archives, editing: &Editing) -> Result<Request> {
 }
 
 /// Mounts unless that is done already, and gives the mount point.
-pub fn mount(request: &mut Request, may_ask: bool) -> Result<PathBuf> {
+pub fn mount(request: &mut Request) -> Result<PathBuf> {
     match being_edited(request)? {
         Some(point) => Ok(point),
-        None => start(request, may_ask),
+        None => start(request),
     }
 }
 
@@ -99,7 +87,7 @@ pub fn being_edited(request: &Request) -> Result<Option<PathBuf>> {
         .map(|mount| mount.point))
 }
 
-fn start(request: &mut Request, may_ask: bool) -> Result<PathBuf> {
+fn start(request: &mut Request) -> Result<PathBuf> {
     let mut options = request.volume.clone();
     let mut warnings = Vec::new();
     let mut attempt = |options: &Options| {
@@ -108,7 +96,7 @@ fn start(request: &mut Request, may_ask: bool) -> Result<PathBuf> {
         warnings = started.warnings;
         started.outcome
     };
-    let outcome = match may_ask {
+    let outcome = match asking::lacks_terminal() {
         true => asking::until_readable(&mut options, attempt),
         false => attempt(&options),
     };
@@ -120,9 +108,9 @@ fn start(request: &mut Request, may_ask: bool) -> Result<PathBuf> {
 }
 
 /// Tells a user who has no terminal of all warnings, in one notification.
-pub fn notify_of_warnings(has_no_terminal: bool) {
+pub fn notify_of_warnings() {
     let warnings = output::warnings();
-    if has_no_terminal && !warnings.is_empty() {
+    if asking::lacks_terminal() && !warnings.is_empty() {
         desktop::notify(Urgency::Warning, "Opened with warnings", &warnings);
     }
 }

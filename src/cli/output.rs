@@ -9,9 +9,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
-use log::{Level, Log, Metadata, Record};
+use log::{Level, LevelFilter, Log, Metadata, Record};
 
 use super::{SECRETS, remedy};
+use crate::base::error::REMEDIES;
 use crate::base::text::printable;
 use crate::base::threads::lock;
 
@@ -52,6 +53,7 @@ pub fn init(quiet: bool, verbosity: u8) {
     if quiet {
         BARS.set_draw_target(ProgressDrawTarget::hidden());
     }
+    let _ = REMEDIES.set(remedy::for_cause);
     std::panic::set_hook(Box::new(log_panic));
 }
 
@@ -96,6 +98,15 @@ pub fn advise(message: &str) {
     if log::log_enabled!(Level::Warn) {
         emit(Level::Info, message);
     }
+}
+
+/// Does `work` with the log switched off.
+pub fn silently<T>(work: impl FnOnce() -> T) -> T {
+    let level = log::max_level();
+    log::set_max_level(LevelFilter::Off);
+    let outcome = work();
+    log::set_max_level(level);
+    outcome
 }
 
 /// Prints a failure, whatever the log's filter is.

@@ -1,26 +1,25 @@
 //! `pakfs pack`
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use clap::ArgGroup;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use indicatif::ProgressBar;
 
 use super::reading::Reading;
-use super::{Usage, output, recorded};
+use super::{Usage, output, recorded, remedy};
 use crate::base::draft;
 use crate::formats;
-use crate::formats::packing::{Compression, Settings, Writer};
-use crate::pack::{self, Error, Progress, Report, Request, Setting, Warning};
+use crate::formats::packing::{Compression, Writer};
+use crate::pack::{self, Error, Report, Request, Setting};
 use crate::volume::Argument;
 
-/// Make an archive from a folder, or a patch from the changes to a game
+/// Make a mod from the changes to a game, or an archive from a folder
 ///
-/// With --base, only what differs from the game is packed, an edited PNG view goes back into its
-/// texture, and what was deleted in a mount with --changes is deleted in the game.
+/// For a folder from `pakfs edit`, or with --base, only what differs from the game is packed. An
+/// edited view goes back into its original, and what was deleted in the mount is deleted in the game.
 #[derive(clap::Args)]
 #[command(
     after_help = "\
@@ -93,7 +92,13 @@ impl Args {
         let request = self.into_request()?;
         draft::remove_on_interrupt()?;
         let pack = if installs { pack::install } else { pack::pack };
-        let report = pack(&request, &Bar::default()).map_err(with_remedy)?;
+        let bar = LazyCell::new(|| output::progress("Packing", 0));
+        let outcome = pack(&request, &|done, total| {
+            bar.set_length(total);
+            bar.set_position(done);
+        });
+        drop(bar);
+        let report = outcome.map_err(report_failure)?;
         print(&report);
         if installs {
             for path in &report.written {
@@ -126,40 +131,24 @@ impl Args {
 
     fn into_request(mut self) -> Result<Request> {
         self.settle_base()?;
-        let base = self.base.iter().map(|text| Argument::parse(text));
+        let mut request = request(self.folder, &self.base, &self.reading)?;
         let is_chosen =
             |writer: &&dyn Writer| Some(writer.capabilities().name) == self.format.as_deref();
-        Ok(Request {
-            base: base.collect::<Result<_, _>>()?,
-            options: self.reading.options()?,
-            writer: formats::writers().find(is_chosen),
-            folder: self.folder,
-            destination: self.to.unwrap_or_default(),
-            settings: Settings {
-                version: self.pak_version,
-                compression: self.compress,
-                mount_point: self.mount_point,
-                encoding: self.reading.encoding,
-            },
-            is_whole: self.whole,
-            overwrites: self.force,
-        })
+        request.writer = formats::writers().find(is_chosen);
+        request.destination = self.to.unwrap_or_default();
+        request.settings.version = self.pak_version;
+        request.settings.compression = self.compress;
+        request.settings.mount_point = self.mount_point;
+        request.is_whole = self.whole;
+        request.overwrites = self.force;
+        Ok(request)
     }
 }
 
-#[derive(Default)]
-struct Bar(OnceCell<ProgressBar>);
-
-impl Progress for Bar {
-    fn start(&self, bytes: u64) {
-        self.0.get_or_init(|| output::progress("Packing", bytes));
-    }
-
-    fn advance(&self, bytes: u64) {
-        if let Some(bar) = self.0.get() {
-            bar.inc(bytes);
-        }
-    }
+pub fn request(folder: PathBuf, base: &[OsString], reading: &Reading) -> Result<Request> {
+    let base = base.iter().map(|text| Argument::parse(text));
+    let base = base.collect::<Result<_, _>>()?;
+    Ok(Request::new(folder, base, reading.options()?))
 }
 
 pub fn how_to_remove(report: &Report) -> String {
@@ -189,56 +178,28 @@ pub fn print(report: &Report) {
         log::info!("written: {}", path.display());
     }
     for warning in &report.warnings {
-        let remedy = match warning {
-            Warning::WhiteoutsWithoutBase(_) => "; --base turns them into deletions",
-            Warning::ViewsWithoutBase(_) => "; --base puts an edited view back into its original",
-            Warning::LoadsNoPatches { .. } => "; --whole writes one to replace its own",
-            _ => "",
-        };
-        log::warn!("{warning}{remedy}");
+        log::warn!("{warning}{}", remedy::for_warning(warning));
     }
 }
 
-/// Adds the flag that would help, and prints what comes before the last line of a failure.
-pub fn with_remedy(error: Error) -> anyhow::Error {
-    let remedy = match error {
-        Error::Input(error) => return error.into(),
-        Error::UnfitSetting { ref setting, .. } => {
+/// Prints what comes before the last line of a failure, and gives the error for that line.
+pub fn report_failure(error: Error) -> anyhow::Error {
+    match &error {
+        // The cause is unwrapped, since its kind decides the remedy.
+        Error::Input(cause) => return cause.clone().into(),
+        Error::UnfitSetting { setting, .. } => {
             return Usage(format!("{}; {error}", formats_for(setting))).into();
         }
-        Error::ViewsRefused(ref refusals) => {
+        Error::ViewsRefused(refusals) => {
             for (path, cause) in refusals {
                 let refusal = anyhow::Error::from(cause.clone());
                 output::report(&refusal.context(format!("{path}: this view cannot go back")));
             }
-            ", so nothing was written"
         }
-        Error::NothingDiffers { ref report, .. } => {
-            print(report);
-            return error.into();
-        }
-        Error::NoWriter { .. } => "; --whole with --format copies it into another",
-        Error::UnfitFormat { .. } => "; without --format, the archive follows the base",
-        Error::NoPlace {
-            ref source,
-            loads_patches,
-        } => {
-            let advice = match loads_patches {
-                true => "write it with --to, and put it into the game yourself",
-                false => {
-                    "keep a copy of the game's archive as the base, and replace the game's with --whole and --to"
-                }
-            };
-            return anyhow!("{error}: {source}; {advice}");
-        }
-        Error::Exists(_) => "; --force replaces it",
-        Error::ReplacesBase(_) => ", or add --whole",
-        Error::CannotDelete { .. } => {
-            "; --whole writes the base with the changes applied, to take its place"
-        }
-        _ => return error.into(),
-    };
-    anyhow!("{error}{remedy}")
+        Error::NothingDiffers { report, .. } => print(report),
+        _ => {}
+    }
+    error.into()
 }
 
 /// Names the formats that have a setting.

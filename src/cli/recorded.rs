@@ -54,12 +54,12 @@ pub fn behind_mount(path: &Path) -> Result<PathBuf> {
         .unwrap_or_else(|| path.to_owned()))
 }
 
-/// The folder of changes that `path` is or lies in, be that through its mount or not.
-pub fn around(path: &Path) -> Result<Option<PathBuf>> {
+/// The folder of changes that `path` is or lies in, be that through its mount or not, with its game.
+pub fn around(path: &Path) -> Result<Option<(PathBuf, Game)>> {
     for folder in places::resolve(path).ancestors() {
         let folder = behind_mount(folder)?;
-        if game_of(&folder)?.is_some() {
-            return Ok(Some(folder));
+        if let Some(game) = game_of(&folder)? {
+            return Ok(Some((folder, game)));
         }
     }
     Ok(None)

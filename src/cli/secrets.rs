@@ -8,7 +8,7 @@ use crate::base::process;
 use crate::formats::unreal::keys;
 use crate::source::remote::Address;
 
-/// Those of this process.
+/// The keys and passwords on this process's command line.
 pub static SECRETS: LazyLock<Secrets> =
     LazyLock::new(|| Secrets::of(&Vec::from_iter(std::env::args_os())));
 

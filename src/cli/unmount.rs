@@ -4,8 +4,7 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 
-use super::{output, remedy, try_all};
-use crate::desktop::{self, Urgency};
+use super::try_all;
 use crate::mount;
 
 const EXAMPLES: &str = "\
@@ -32,9 +31,9 @@ pub struct Args {
     /// Detach a busy mount now; programs keep the files that they have open
     #[arg(long)]
     lazy: bool,
-    /// For Dolphin's action, which has no terminal.
+    /// Shows a failure as a notification. Dolphin's action has no terminal.
     #[arg(long, hide = true)]
-    notify: bool,
+    pub notify: bool,
 }
 
 impl Args {
@@ -42,12 +41,6 @@ impl Args {
         let outcome = self.unmount();
         if let Err(cause) = mount::clear_leftovers() {
             log::info!("cannot tidy up after other mounts: {cause:#}");
-        }
-        if self.notify
-            && let Err(error) = &outcome
-        {
-            let message = output::presentable(&remedy::explain(error));
-            desktop::notify(Urgency::Failure, "Cannot unmount", &[message]);
         }
         outcome
     }

@@ -25,7 +25,7 @@ pub struct Args {
 #[derive(Clone, Copy, PartialEq)]
 enum Finding {
     Bad,
-    /// It has no hash, so that is all that can be said.
+    /// The member can be read, and has no hash to check.
     Readable,
     HashMatches,
 }

@@ -71,6 +71,6 @@ pub fn directory_plus(mut reply: ReplyDirectoryPlus, entries: Result<Vec<DirEntr
 }
 
 pub fn logged(error: &Error) -> Errno {
-    log::error!("{error}");
+    log::error!("{}", error.explained());
     Errno::EIO
 }

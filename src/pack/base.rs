@@ -11,7 +11,7 @@ use crate::archive::Archive;
 use crate::base::{names, places};
 use crate::changes::record::Record;
 use crate::formats;
-use crate::formats::packing::{InputFolder, Job, Maker, Writer, join};
+use crate::formats::packing::{Job, Maker, Writer, join};
 use crate::source::Location;
 use crate::tree::{Claim, Id, ROOT, Rivals};
 use crate::volume::{Options, Sources, Volume};
@@ -24,9 +24,9 @@ pub struct Base {
     /// What the folder's record says of the originals. It is empty if the folder has none.
     pub record: Record,
     /// The earlier version of the mod, which is no part of the volume.
-    pub earlier: Option<Volume>,
+    earlier: Option<Volume>,
     /// Who made each archive of the volume.
-    makers: Vec<Maker>,
+    pub makers: Vec<Maker>,
     /// For each file that several archives have, its place in the volume's rivals.
     rivals: HashMap<Id, usize>,
 }
@@ -60,7 +60,8 @@ impl Base {
         Self::read(request, sources, earlier_files)
     }
 
-    /// The edits go into the game's own files where they can, and not into their own results.
+    /// The earlier version is kept apart, so that an edit goes into the game's own file, and not
+    /// into its own earlier result.
     fn read(request: &Request, mut sources: Sources, earlier_files: &[Location]) -> Result<Self> {
         let options = Options {
             convert: true,
@@ -73,6 +74,8 @@ impl Base {
             Some(writer) => writer,
             None => writer_for(&volume)?,
         };
+        request.check_settings(writer)?;
+        check_game_loads(request, writer, &volume.archives)?;
         Ok(Self {
             record: Record::load(&request.folder)?.unwrap_or_default(),
             earlier,
@@ -115,52 +118,37 @@ impl Base {
         hidden.map(|rivals| join(&tree.path(rivals.folder), &rivals.name))
     }
 
-    /// Refuses a format that the game cannot load. All of a base may still be copied into another
-    /// format, as long as that is not for its own game.
-    pub fn check_game_loads(&self, request: &Request) -> Result<()> {
-        let archives = &self.volume.archives;
-        let is_for_game = !request.is_whole
-            || request.writes_into_base_folder()
-            || archives.iter().any(request.is_at_destination());
-        if is_for_game && !archives.iter().any(|archive| self.writer.writes(archive)) {
-            let format = self.writer.capabilities().name;
-            return Err(Error::UnfitFormat { format });
-        }
-        Ok(())
-    }
-
-    /// Every archive's copy of a file, each with its maker and its member. The last one is shown.
-    pub fn copies(&self, file: Id) -> Vec<(Maker, &Archive, u32)> {
+    /// Each archive that has a copy of a file, by its number, with the member. The last is shown.
+    pub fn copies(&self, file: Id) -> Vec<(usize, u32)> {
         let tree = &self.volume.tree;
-        let shown = tree
-            .member(file)
-            .map(|member| (tree.archive(file), Claim::File(member)));
-        let claims = self
-            .rivals
-            .get(&file)
-            .map_or(shown.as_slice(), |&at| &self.volume.rivals[at].claims);
-        let mut copies = Vec::new();
-        for &(archive, claim) in claims {
-            if let Claim::File(member) = claim {
-                let archive = archive as usize;
-                copies.push((self.makers[archive], &self.volume.archives[archive], member));
-            }
-        }
-        copies
+        let Some(&at) = self.rivals.get(&file) else {
+            let only = tree
+                .member(file)
+                .map(|member| (tree.archive(file) as usize, member));
+            return only.into_iter().collect();
+        };
+        let copy = |&(archive, claim): &(u32, Claim)| match claim {
+            Claim::File(member) => Some((archive as usize, member)),
+            _ => None,
+        };
+        self.volume.rivals[at]
+            .claims
+            .iter()
+            .filter_map(copy)
+            .collect()
     }
 
-    /// Whether the earlier version of the mod has a file at the same path.
-    pub fn is_in_earlier_version(&self, file: Id) -> bool {
-        let path = self.volume.tree.path(file);
-        self.earlier
-            .as_ref()
-            .is_some_and(|it| it.tree.find(ROOT, &path).is_some())
+    /// The archive and the member with which the mod's earlier version supplies the file at `path`.
+    pub fn in_earlier_version(&self, path: &str) -> Option<(&Archive, u32)> {
+        let earlier = self.earlier.as_ref()?;
+        let file = earlier.tree.find(ROOT, path)?;
+        Some((earlier.archive(file), earlier.tree.member(file)?))
     }
 
     /// Refuses to write over an archive that the game cannot do without.
     ///
-    /// An earlier patch holds little but what the base or the new patch has too. An archive that is
-    /// named as the game's own may hold nothing else at all.
+    /// If it is named like a mod, at least half of its files must be in the base or the new patch
+    /// too. If it is named like one of the game's own, the new patch must have all of them.
     pub fn check_can_lose_overwritten(
         &self,
         request: &Request,
@@ -191,23 +179,9 @@ impl Base {
         Ok(())
     }
 
-    pub fn job<'a>(
-        &'a self,
-        request: &'a Request,
-        top: InputFolder<'a>,
-        deletions: Vec<String>,
-    ) -> Result<Job<'a>> {
-        let mut job = Job {
-            deletions,
-            base: Some(&self.volume),
-            ..request.job(top)
-        };
-        job.stored_paths = self.stored_paths(&job)?;
-        Ok(job)
-    }
-
-    /// The tree has cleaned names and one spelling for each folder, so the tables are read again.
-    fn stored_paths(&self, job: &Job) -> Result<HashMap<String, Vec<u8>>> {
+    /// Gives [`Job::stored_paths`]. The tree has cleaned names and one spelling for each folder, so
+    /// the tables are read again.
+    pub fn stored_paths(&self, job: &Job) -> Result<HashMap<String, Vec<u8>>> {
         let tree = &self.volume.tree;
         let mut wanted: HashMap<u32, Vec<(&str, u32)>> = HashMap::new();
         for path in job.paths() {
@@ -232,6 +206,19 @@ impl Base {
         }
         Ok(stored_paths)
     }
+}
+
+/// Refuses a format that the game cannot load. All of a base may still be copied into another
+/// format, as long as that is not for its own game.
+fn check_game_loads(request: &Request, writer: &dyn Writer, archives: &[Archive]) -> Result<()> {
+    let is_for_game = !request.is_whole
+        || request.writes_into_base_folder()
+        || archives.iter().any(request.is_at_destination());
+    if is_for_game && !archives.iter().any(|archive| writer.writes(archive)) {
+        let format = writer.capabilities().name;
+        return Err(Error::UnfitFormat { format });
+    }
+    Ok(())
 }
 
 /// The archive that the patch is written over, or else one that it will be copied over.

@@ -10,7 +10,7 @@ use crate::tree::{Id, ROOT, Tree};
 
 pub struct Changes<'a> {
     pub base: &'a Base,
-    /// The new content of files of the base.
+    /// The new content of files of the base. It is the base's own where that may be a mod's work.
     pub replaced: BTreeMap<Id, Content<'a>>,
     /// The new files, by paths whose folders are spelled as in the base.
     pub added: BTreeMap<String, Content<'a>>,
@@ -132,21 +132,20 @@ impl<'a> Changes<'a> {
     /// The changed files, and those of the base that must be in the same archive.
     pub fn into_patch(self, report: &mut Report) -> InputFolder<'a> {
         let companions = self.companions();
-        let mut from_mods: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+        let (mut copied, mut equal) = (Vec::new(), Vec::new());
         for &id in &companions {
-            let is_copied = self.keeps(id) && !self.replaced.contains_key(&id);
-            if is_copied && self.base.maker(id).may_be_modder() {
-                let archive = &self.base.volume.archive(id).name;
-                from_mods
-                    .entry(archive)
-                    .or_default()
-                    .push(self.tree().path(id));
+            if !self.keeps(id) || !self.base.maker(id).may_be_modder() {
+                continue;
+            }
+            let file = (&*self.base.volume.archive(id).name, self.tree().path(id));
+            match self.replaced.get(&id) {
+                None => copied.push(file),
+                Some(Content::Base(..)) => equal.push(file),
+                Some(_) => {}
             }
         }
-        for (archive, paths) in from_mods {
-            let archive = archive.to_owned();
-            report.warn_of(paths, |paths| Warning::TakenFromMod { archive, paths });
-        }
+        report.warn_by_archive(copied, Warning::TakenFromMod);
+        report.warn_by_archive(equal, Warning::SameAsMod);
         self.with_base_items(companions)
     }
 
@@ -175,7 +174,7 @@ impl<'a> Changes<'a> {
                 self.replaced.entry(id).or_insert(unchanged);
             }
         }
-        // Folders are made to hold whiteouts too, and nobody needs a warning about those.
+        // A mount makes folders just to hold whiteouts, and those deserve no warning of an empty folder.
         if !self.base.writer.capabilities().keeps_empty_folders {
             self.added_folders.clear();
         }

@@ -2,7 +2,7 @@
 
 use crate::formats::packing::name;
 
-/// In lower case. A `*` stands for anything.
+/// The patterns are in lower case, and a `*` stands for anything.
 const FILES: &[&str] = &[
     // Backups.
     "*~",

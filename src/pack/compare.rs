@@ -3,7 +3,7 @@
 //! A file that equals the base's is left out of a patch only if the game itself supplies it. If a
 //! mod does, that may be an earlier version of this one, which the new one must be able to replace.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use super::base::Base;
 use super::changes::Changes;
@@ -19,17 +19,18 @@ use crate::formats::packing::{Content, InputFile, Maker, name, parent};
 use crate::tree::Id;
 use crate::volume::{Item, ViewId};
 
-/// A file of the folder that is named like a view.
-pub struct SavedView {
-    pub file: InputFile<'static>,
-    /// `None` if the base has no such view.
-    pub view: Option<ViewId>,
-    /// Whether its bytes are those of the base's view.
-    pub is_equal: bool,
+/// The files of the folder that are named like views.
+#[derive(Default)]
+pub struct SavedViews {
+    pub edited: Vec<(InputFile<'static>, ViewId)>,
+    /// The paths of the views that have the base's bytes, each with its original.
+    pub unchanged: Vec<(String, Id)>,
+    /// The views that the base does not have.
+    pub new: Vec<InputFile<'static>>,
 }
 
 /// How a file of the folder stands to what the base has at its path.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Likeness {
     Equal,
     /// It equals what the base shows, but a mod may be what puts it there.
@@ -44,7 +45,7 @@ pub fn compare<'a>(
     base: &'a Base,
     mut found: Found,
     report: &mut Report,
-) -> Result<(Changes<'a>, Vec<SavedView>)> {
+) -> Result<(Changes<'a>, SavedViews)> {
     let mut changes = Changes::new(base);
     let converters = Converters(formats::converters());
     // Deletions come first, since whatever the folder holds stays in spite of them.
@@ -62,39 +63,27 @@ pub fn compare<'a>(
 
     let compare = |file| counterpart(base, file);
     let counterparts = threads::try_map(&found.files, base.volume.parallelism(), compare)?;
-    let mut views = Vec::new();
+    let mut views = SavedViews::default();
     let mut outdated = Vec::new();
     for (file, (item, likeness)) in found.files.into_iter().zip(counterparts) {
-        let is_equal = likeness == Likeness::Equal;
-        match item {
-            _ if likeness == Likeness::Outdated => {
-                if let Some(Item::Node(id)) = item {
-                    changes.deleted.remove(&id);
-                }
+        match (item, likeness) {
+            (Some(Item::Node(id)), Likeness::Outdated) => {
+                changes.deleted.remove(&id);
                 outdated.push(file.path);
             }
-            Some(Item::Node(id)) if likeness == Likeness::EqualToMod => {
+            (_, Likeness::Outdated) => outdated.push(file.path),
+            (Some(Item::Node(id)), Likeness::EqualToMod) => {
                 changes.put(&file.path, Content::Base(&base.volume, id));
             }
-            Some(Item::Node(id)) if is_equal => {
+            (Some(Item::Node(id)), Likeness::Equal) => {
                 changes.deleted.remove(&id);
                 unchanged.push((file.path, id));
             }
-            Some(Item::View(view)) => {
-                let view = Some(view);
-                views.push(SavedView {
-                    file,
-                    view,
-                    is_equal,
-                });
+            (Some(Item::View(view)), Likeness::Equal) => {
+                views.unchanged.push((file.path, view.original));
             }
-            None if is_named_like_view(&converters, &file.path) => {
-                views.push(SavedView {
-                    file,
-                    view: None,
-                    is_equal,
-                });
-            }
+            (Some(Item::View(view)), _) => views.edited.push((file, view)),
+            (None, _) if is_named_like_view(&converters, &file.path) => views.new.push(file),
             _ => changes.put(&file.path, file.content),
         }
     }
@@ -110,19 +99,14 @@ pub fn compare<'a>(
 
 /// Reports files of the folder, each with the file of the game that it leaves as it is.
 pub fn leave_out_unchanged(base: &Base, unchanged: Vec<(String, Id)>, report: &mut Report) {
-    let mut by_patch: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    let mut from_patches = Vec::new();
     for (path, id) in unchanged {
-        let is_recorded = base.record.original(&path).is_some();
-        if base.maker(id) == Maker::LikelyGame && !is_recorded {
-            let archive = &base.volume.archive(id).name;
-            by_patch.entry(archive).or_default().push(path.clone());
+        if base.maker(id) == Maker::LikelyGame && base.record.original(&path).is_none() {
+            from_patches.push((&*base.volume.archive(id).name, path.clone()));
         }
         report.left_out.push((path, "unchanged"));
     }
-    for (archive, paths) in by_patch {
-        let archive = archive.to_owned();
-        report.warn_of(paths, |paths| Warning::SuppliedByPatch { archive, paths });
-    }
+    report.warn_by_archive(from_patches, Warning::SuppliedByPatch);
 }
 
 /// Tells by its path alone whether a file is a view, or lies in a folder of views.
@@ -135,8 +119,11 @@ fn is_picture_folder(converters: &Converters, path: &str) -> bool {
     originals.any(|(_, suffix)| suffix == PICTURES)
 }
 
-/// A mark counts only in the game's own spelling, since under another one an overlay may have put it
-/// in the place of a link. But a file that the record knows was deleted, however it is spelled now.
+/// Applies the folder's whiteouts and opaque marks.
+///
+/// A mark counts only in the game's own spelling. Release 0.2.0 showed other spellings as links, and
+/// its overlay left a mark wherever a user replaced one. But if the record has the file's hash, a
+/// user did delete it, and an update of the game may have changed its spelling since.
 fn note_deletions(changes: &mut Changes, found: &Found) {
     let tree = changes.tree();
     for path in &found.whiteouts {
@@ -155,6 +142,7 @@ fn note_deletions(changes: &mut Changes, found: &Found) {
         }
     }
 
+    // The base does not show what an installed mod deletes, and yet this one must delete it too.
     let marks = found.whiteouts.iter().chain(&found.opaque_folders);
     let marks: HashSet<&str> = marks.map(String::as_str).collect();
     let whiteouts: HashSet<_> = found
@@ -187,10 +175,8 @@ fn counterpart(base: &Base, file: &InputFile) -> Result<(Option<Item>, Likeness)
     }
     let item = found.map(|(item, _)| item);
     // The recorded original may have come from the mod's earlier version, and then it is work too.
-    let may_be_the_games = match item {
-        Some(item) => !base.is_in_earlier_version(item.id()),
-        None => false,
-    };
+    let path = item.map(|item| base.volume.tree.path(item.id()));
+    let may_be_the_games = path.is_some_and(|path| base.in_earlier_version(&path).is_none());
     if may_be_the_games && originals::is_original(&base.record, file)? {
         return Ok((item, Likeness::Outdated));
     }

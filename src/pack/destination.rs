@@ -1,14 +1,12 @@
 //! Keeps packing from destroying what is at its destination.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::error::{Error, Result};
 use super::request::Request;
-use crate::archive::Archive;
 use crate::base::error::Kind;
 use crate::base::text::strip_suffix;
-use crate::formats::packing::{Content, Job, Maker, Writer};
+use crate::formats::packing::{Content, Job, Writer};
 use crate::formats::{self, ReadOptions};
 use crate::source::Source;
 use crate::volume::Volume;
@@ -64,7 +62,8 @@ pub fn check_is_free(request: &Request, path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// An archive that cannot be opened may well be one of the game's, with a key that was not given.
+/// Refuses to replace an archive that cannot be opened. It may well be one of the game's, with a key
+/// that was not given.
 pub fn check_all_open(request: &Request) -> Result<()> {
     let paths = all_files_of(&request.destination);
     paths.iter().try_for_each(|path| check_opens(request, path))
@@ -93,39 +92,6 @@ fn check_opens(request: &Request, path: &Path) -> Result<()> {
     };
     formats::read_as(format, &source, &options).map_err(unreadable)?;
     Ok(())
-}
-
-/// A whole archive holds all that the base shows, so it would put other mods into the game's own.
-///
-/// Where it replaces nothing of the game's, this gives the names of those mods.
-pub fn check_for_mods_in_whole(
-    request: &Request,
-    base: &Volume,
-    writer: &dyn Writer,
-    job: &Job,
-) -> Result<Vec<String>> {
-    let maker = |archive: &Archive| writer.maker(archive, &base.archives);
-    let is_overwritten = request.is_at_destination();
-    let mut suppliers = BTreeSet::new();
-    for file in job.top.all_files() {
-        if let Content::Base(_, id) = file.content {
-            suppliers.insert(base.tree.archive(id) as usize);
-        }
-    }
-    let suppliers = suppliers.into_iter().map(|number| &base.archives[number]);
-    let mods =
-        suppliers.filter(|archive| maker(archive) == Maker::Modder && !is_overwritten(archive));
-    let names = Vec::from_iter(mods.map(|archive| archive.name.clone()));
-    let overwritten = base.archives.iter().find(|it| is_overwritten(it));
-    match (names.first(), overwritten) {
-        (Some(name), Some(overwritten)) if maker(overwritten) != Maker::Modder => {
-            Err(Error::BakesInMod {
-                path: request.destination.clone(),
-                archive: name.clone(),
-            })
-        }
-        _ => Ok(names),
-    }
 }
 
 /// What a wrong key decrypts is noise, which must not take the place of a sound archive.

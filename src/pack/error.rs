@@ -77,7 +77,7 @@ pub enum Error {
     BakesInMod { path: PathBuf, archive: String },
 
     /// Each view comes with its path in the folder.
-    #[error("{} cannot go back", counted(.0.len(), "view"))]
+    #[error("{} cannot go back, so nothing was written", counted(.0.len(), "view"))]
     ViewsRefused(Vec<(String, base::error::Error)>),
     #[error(
         "{saved}: the game has another {updated} than when this was changed, and a package \

@@ -5,7 +5,6 @@ use super::changes::Changes;
 use super::compare;
 use super::error::{Error, Result};
 use super::report::{Report, Warning};
-use super::request::Request;
 use super::scan::Found;
 use crate::base::names;
 use crate::formats;
@@ -72,25 +71,6 @@ fn advice_for(base: &Base, asset: Id) -> Result<String> {
         return Ok("replace that file, since it has no view that can go back".into());
     }
     Ok(format!("save over {}", names.join(" or ")))
-}
-
-/// A whole archive deletes a file only by lacking it, so the one that has it must go.
-pub fn warn_of_deletions_without_effect(
-    request: &Request,
-    base: &Base,
-    changes: &Changes,
-    report: &mut Report,
-) {
-    let is_overwritten = request.is_at_destination();
-    let stays = |&id: &Id| !is_overwritten(base.volume.archive(id));
-    if request.writes_into_base_folder()
-        && let Some(id) = changes.deleted_files().find(stays)
-    {
-        report.warn(Warning::DeletionWithoutEffect {
-            path: base.volume.tree.path(id),
-            archive: base.volume.archive(id).name.clone(),
-        });
-    }
 }
 
 /// Warns if the game would look for none of the files, as when the folder starts a level too deep.

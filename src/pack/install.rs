@@ -13,33 +13,19 @@ use super::installed::{Installed, hash_of};
 use super::report::Report;
 use super::request::{Progress, Request};
 use super::{destination, jobs, write};
-use crate::base::{self, draft, places};
+use crate::base::{draft, places};
 use crate::changes::record::Record;
 use crate::formats::packing::installing::{Installation, NewMod};
-use crate::formats::packing::{InputFile, InputFolder, Job};
+use crate::formats::packing::{InputFile, Job};
 use crate::source::find_in_any_case;
 
-/// The request's destination counts for nothing here.
-pub fn install(request: &Request, progress: &dyn Progress) -> Result<Report> {
+/// Chooses the destination by itself, and ignores that of the request.
+pub fn install(request: &Request, progress: Progress) -> Result<Report> {
     let mut report = Report::default();
     let earlier = Installed::from(&request.folder)?;
     let base = Base::open_without(request, &earlier.locations())?;
-    request.check_settings(base.writer)?;
-    base.check_game_loads(request)?;
-    let no_place = |source| Error::NoPlace {
-        source,
-        loads_patches: base.writer.capabilities().loads_patches,
-    };
-    // A game that has no place for mods is told of before any view is converted.
-    plan(
-        request,
-        &base,
-        &base.job(request, InputFolder::default(), Vec::new())?,
-        &earlier,
-    )
-    .map_err(no_place)?;
     let job = jobs::of_changes(request, &base, &mut report)?;
-    let installation = plan(request, &base, &job, &earlier).map_err(no_place)?;
+    let installation = plan(request, &base, &job, &earlier)?;
 
     let mut written = Vec::new();
     for (path, text) in &installation.texts {
@@ -56,11 +42,10 @@ pub fn install(request: &Request, progress: &dyn Progress) -> Result<Report> {
             overwrites: earlier.has(path),
             ..request.clone()
         };
-        let part = base.job(
-            &request,
-            files_of(&job, paths.as_deref()),
-            job.deletions.clone(),
-        )?;
+        let part = Job {
+            destination: path,
+            ..job.with_files(files_of(&job, paths.as_deref()))
+        };
         write::write(&request, base.writer, &part, progress, &mut report)?;
         note_in_record(&request.folder, &report.written, &[])?;
         written.append(&mut report.written);
@@ -71,33 +56,42 @@ pub fn install(request: &Request, progress: &dyn Progress) -> Result<Report> {
     Ok(report)
 }
 
-/// A request to write the same mod into the home, under a name that suits its game.
-pub fn suggest_destination(request: &Request) -> Result<Request> {
+/// What can be done with a mod, as far as its game tells.
+pub struct Suggestion {
+    pub can_install: bool,
+    /// A request to write the mod into the home, under a name that suits its game.
+    pub request: Request,
+}
+
+pub fn suggest(request: &Request) -> Result<Suggestion> {
     let earlier = Installed::from(&request.folder)?;
     let base = Base::open_without(request, &earlier.locations())?;
-    let job = base.job(request, InputFolder::default(), Vec::new())?;
-    let planned = plan(request, &base, &job, &earlier).unwrap_or_default();
-    let name = match planned
-        .archives
-        .first()
-        .and_then(|(path, _)| path.file_name())
-    {
-        Some(name) => name.to_owned(),
-        None => format!("{}.pak", mod_name(&request.folder)).into(),
+    let capabilities = base.writer.capabilities();
+    let installation = plan(request, &base, &request.job(Some(&base.volume)), &earlier).ok();
+    let home = places::home().unwrap_or_default();
+    let planned = installation.as_ref().and_then(|it| it.archives.first());
+    let destination = match planned.and_then(|(path, _)| path.file_name()) {
+        Some(name) => home.join(name),
+        None => {
+            // The base itself may lie there, under the very name of its mod.
+            let new = NewMod {
+                name: &mod_name(&request.folder),
+                is_taken: &Path::exists,
+            };
+            new.free_path(|name| home.join(format!("{name}{}", capabilities.mod_ending)))
+        }
     };
-    Ok(Request {
-        destination: places::home().unwrap_or_default().join(name),
-        is_whole: !base.writer.capabilities().loads_patches,
-        ..request.clone()
+    Ok(Suggestion {
+        can_install: installation.is_some(),
+        request: Request {
+            destination,
+            is_whole: !capabilities.loads_patches,
+            ..request.clone()
+        },
     })
 }
 
-fn plan(
-    request: &Request,
-    base: &Base,
-    job: &Job,
-    earlier: &Installed,
-) -> base::error::Result<Installation> {
+fn plan(request: &Request, base: &Base, job: &Job, earlier: &Installed) -> Result<Installation> {
     let is_taken = |path: &Path| {
         let mut paths = destination::all_files_of(path).into_iter();
         paths.any(|path| {
@@ -108,7 +102,11 @@ fn plan(
         name: &mod_name(&request.folder),
         is_taken: &is_taken,
     };
-    base.writer.installation(job, &new)
+    let installation = base.writer.installation(job, &new);
+    installation.map_err(|source| Error::NoPlace {
+        source,
+        loads_patches: base.writer.capabilities().loads_patches,
+    })
 }
 
 /// Games differ in the letters that they allow, so only those that all take are kept.
@@ -126,19 +124,13 @@ fn mod_name(folder: &Path) -> String {
 
 fn exists_in_any_case(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    matches!(
-        find_in_any_case(&path.with_file_name(""), &name),
-        Ok(Some(_))
-    )
+    find_in_any_case(&path.with_file_name(""), &name).is_ok_and(|found| found.is_some())
 }
 
-fn files_of<'a>(job: &Job<'a>, paths: Option<&[String]>) -> InputFolder<'a> {
+fn files_of<'a>(job: &Job<'a>, paths: Option<&[String]>) -> Vec<InputFile<'a>> {
     let wanted: Option<HashSet<&String>> = paths.map(HashSet::from_iter);
-    let files = job
-        .top
-        .all_files()
-        .filter(|file| wanted.as_ref().is_none_or(|it| it.contains(&file.path)));
-    InputFolder::arrange(files.map(InputFile::clone).collect(), Vec::new())
+    let is_wanted = |file: &&InputFile| wanted.as_ref().is_none_or(|it| it.contains(&file.path));
+    job.top.all_files().filter(is_wanted).cloned().collect()
 }
 
 fn create_folder_for(path: &Path) -> Result<()> {
@@ -156,10 +148,8 @@ fn cannot_write(path: &Path) -> impl Fn(std::io::Error) -> Error {
 fn note_in_record(folder: &Path, written: &[PathBuf], removed: &[&PathBuf]) -> Result<()> {
     let mut hashes = Vec::new();
     for path in written {
-        hashes.push((
-            path.display().to_string(),
-            hash_of(path).map_err(cannot_write(path))?,
-        ));
+        let hash = hash_of(path).map_err(cannot_write(path))?;
+        hashes.push((path.display().to_string(), hash));
     }
     let mut record = Record::load(folder)?.unwrap_or_default();
     record.installed.extend(hashes);

@@ -1,4 +1,4 @@
-//! What `--install` has written from a folder, by the folder's record.
+//! What was installed from a folder, by the folder's record.
 
 use std::collections::BTreeMap;
 use std::fs::File;

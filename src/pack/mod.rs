@@ -11,6 +11,7 @@
 //! | `take_back` | Has the converters put each edited view back into its original |
 //! | `originals` | Notices what an update of the game has done to the changed files |
 //! | `changes` | Holds the result, and adds the files that must be in the same archive |
+//! | `whole` | Or else applies it to all of the base, for an archive that takes the base's place |
 //! | `write` | Runs the game's writer, and gives the files their names once all are whole |
 //!
 //! `jobs` runs the steps before the last, and [`install`] chooses the destination by itself.
@@ -37,47 +38,34 @@ mod sources;
 mod take_back;
 #[cfg(test)]
 mod tests;
+mod whole;
 mod write;
 
-use crate::formats::packing::{InputFolder, Writer};
 use base::Base;
 pub use error::{Error, Result, Setting};
-pub use install::{install, suggest_destination};
+pub use install::{install, suggest};
 pub use report::{Report, Warning};
 pub use request::{Progress, Request};
 
-pub fn pack(request: &Request, progress: &dyn Progress) -> Result<Report> {
+pub fn pack(request: &Request, progress: Progress) -> Result<Report> {
     if let Some(writer) = request.writer {
         request.check_settings(writer)?;
         destination::check_name(request, writer)?;
     }
     destination::check_is_free(request, &request.destination)?;
-    match request.writer {
-        Some(writer) if request.base.is_empty() => pack_folder(request, writer, progress),
-        _ => pack_changes(request, progress),
+
+    let mut report = Report::default();
+    if let Some(writer) = request.writer
+        && request.base.is_empty()
+    {
+        let job = jobs::of_folder(request, writer, &mut report)?;
+        write::write(request, writer, &job, progress, &mut report)?;
+    } else {
+        let base = Base::open(request, &mut report)?;
+        destination::check_name(request, base.writer)?;
+        let job = jobs::of_changes(request, &base, &mut report)?;
+        destination::check_keys_are_proved(request, &base.volume, &job)?;
+        write::write(request, base.writer, &job, progress, &mut report)?;
     }
-}
-
-fn pack_folder(request: &Request, writer: &dyn Writer, progress: &dyn Progress) -> Result<Report> {
-    let mut report = Report::default();
-    let mut found = scan::folder(request, &|_, _| false, &mut report)?;
-    let empty_job = request.job(InputFolder::default());
-    sources::compile_all(&mut found, writer, &empty_job, &mut report)?;
-    fit::warn_of_missing_base(&found, &mut report);
-    let job = request.job(InputFolder::arrange(found.files, found.folders));
-    write::write(request, writer, &job, progress, &mut report)?;
-    Ok(report)
-}
-
-fn pack_changes(request: &Request, progress: &dyn Progress) -> Result<Report> {
-    let mut report = Report::default();
-    let base = Base::open(request, &mut report)?;
-    request.check_settings(base.writer)?;
-    base.check_game_loads(request)?;
-    destination::check_name(request, base.writer)?;
-
-    let job = jobs::of_changes(request, &base, &mut report)?;
-    destination::check_keys_are_proved(request, &base.volume, &job)?;
-    write::write(request, base.writer, &job, progress, &mut report)?;
     Ok(report)
 }

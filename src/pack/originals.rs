@@ -14,7 +14,7 @@ use crate::base::error::{Kind, Result};
 use crate::changes::hash::Hash;
 use crate::changes::record::Record;
 use crate::formats::packing::{InputFile, Maker};
-use crate::tree::{Id, ROOT};
+use crate::tree::Id;
 
 /// Whether a saved file is still what the mount showed, so that its user has changed nothing.
 pub fn is_original(record: &Record, file: &InputFile) -> Result<bool> {
@@ -35,14 +35,12 @@ pub fn may_be_modded(base: &Base, file: Id) -> Result<bool> {
         return Ok(true);
     }
     let Some(original) = recorded(base, file) else {
-        // A mount records every original, so a file that has none was added by the user.
+        // A mount records every original, so a file that has none was added by the user. Then only
+        // a mod can supply it too, and the largest archive is surely no mod.
         let was_mounted = !base.record.game.archives.is_empty();
-        let archive = base.volume.archive(file);
-        let is_largest = base
-            .volume
-            .archives
-            .iter()
-            .all(|it| it.source.len() <= archive.source.len());
+        let size = base.volume.archive(file).source.len();
+        let mut archives = base.volume.archives.iter();
+        let is_largest = archives.all(|it| it.source.len() <= size);
         return Ok(maker == Maker::LikelyModder || (was_mounted && !is_largest));
     };
     Ok(!is_shown(base, file, original)?)
@@ -83,11 +81,7 @@ pub fn check_for_updates(changes: &Changes, report: &mut Report) -> PackResult<(
     }
     // The game had these when they were changed, and has them no longer.
     let was_removed = |path: &&String| {
-        let is_mods_own = base
-            .earlier
-            .as_ref()
-            .is_some_and(|it| it.tree.find(ROOT, path).is_some());
-        base.record.original(path).is_some() && !is_mods_own
+        base.record.original(path).is_some() && base.in_earlier_version(path).is_none()
     };
     updated.extend(changes.added.keys().filter(was_removed).cloned());
     report.warn_of(updated, Warning::Updated);
@@ -104,11 +98,7 @@ fn is_shown(base: &Base, file: Id, original: Hash) -> Result<bool> {
 }
 
 fn is_of_earlier_version(base: &Base, file: Id, original: Hash) -> Result<bool> {
-    let Some(earlier) = &base.earlier else {
-        return Ok(false);
-    };
-    let file = earlier.tree.find(ROOT, &base.volume.tree.path(file));
-    match file.and_then(|file| Some((earlier.archive(file), earlier.tree.member(file)?))) {
+    match base.in_earlier_version(&base.volume.tree.path(file)) {
         Some((archive, member)) => has_hash(archive, member, original),
         None => Ok(false),
     }
@@ -116,11 +106,11 @@ fn is_of_earlier_version(base: &Base, file: Id, original: Hash) -> Result<bool> 
 
 /// Whether the original is still there, with nothing but mods over it.
 fn is_only_covered_by_mods(base: &Base, file: Id, original: Hash) -> Result<bool> {
-    for (maker, archive, member) in base.copies(file).into_iter().rev() {
-        if has_hash(archive, member, original)? {
+    for (archive, member) in base.copies(file).into_iter().rev() {
+        if has_hash(&base.volume.archives[archive], member, original)? {
             return Ok(true);
         }
-        if !maker.may_be_modder() {
+        if !base.makers[archive].may_be_modder() {
             break;
         }
     }

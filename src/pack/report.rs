@@ -1,15 +1,17 @@
 //! What packing did, and what users should know of the result.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
 use crate::base::text::counted;
+use crate::formats::converter::TakenBack;
 
 #[derive(Debug, Default)]
 pub struct Report {
     /// The archive, and then the files that belong with it.
     pub written: Vec<PathBuf>,
-    /// These three are paths of the game, and empty without a base.
+    /// `changed`, `added` and `deleted` have paths of the game, and are empty without a base.
     pub changed: Vec<String>,
     pub added: Vec<String>,
     pub deleted: Vec<String>,
@@ -30,12 +32,35 @@ impl Report {
         }
     }
 
+    /// Takes paths, each after the name of an archive, and gives one warning for each archive.
+    pub(super) fn warn_by_archive<'a>(
+        &mut self,
+        paths: impl IntoIterator<Item = (&'a str, String)>,
+        warning: fn(String, Paths) -> Warning,
+    ) {
+        let mut by_archive: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+        for (archive, path) in paths {
+            by_archive.entry(archive).or_default().push(path);
+        }
+        for (archive, paths) in by_archive {
+            self.warn(warning(archive.to_owned(), Paths(paths)));
+        }
+    }
+
+    /// Passes on what a converter says of the view at `path`.
+    pub(super) fn warn_of_view(&mut self, path: &str, taken: &TakenBack) {
+        for message in &taken.warnings {
+            self.warn(Warning::Other(format!("{path}: {message}")));
+        }
+    }
+
     pub(super) fn leave_out(&mut self, paths: &[String], reason: &'static str) {
         let with_reason = paths.iter().map(|path| (path.clone(), reason));
         self.left_out.extend(with_reason);
     }
 }
 
+/// Where a warning has a `String` before its paths, that is the name of an archive.
 #[derive(Debug, thiserror::Error)]
 pub enum Warning {
     #[error("{} of a killed pakfs left out, such as {}", .0.counted("unfinished file"), .0.0[0])]
@@ -52,13 +77,19 @@ pub enum Warning {
     #[error("{0}: taken for an earlier version of this patch, and so not as part of the base")]
     EarlierVersion(String),
     #[error(
-        "{} left out as unchanged, since {archive} supplies the same: {paths}; \
+        "{} left out as unchanged, since {} supplies the same: {}; \
          if that is no patch of the game's own, take it out of the game and pack again",
-        .paths.counted("file")
+        .1.counted("file"), .0, .1
     )]
-    SuppliedByPatch { archive: String, paths: Paths },
-    #[error("{archive} is a mod, and the patch has {} from it: {paths}", .paths.counted("file"))]
-    TakenFromMod { archive: String, paths: Paths },
+    SuppliedByPatch(String, Paths),
+    #[error(
+        "{} packed although {} supplies the same: {}; \
+         if that is another mod's work, remove it from your folder",
+        .1.counted("file"), .0, .1
+    )]
+    SameAsMod(String, Paths),
+    #[error("{} is a mod, and the patch has {} from it: {}", .0, .1.counted("file"), .1)]
+    TakenFromMod(String, Paths),
     #[error("the game has changed {0} since you did, and the mod may undo that; compare the two")]
     Updated(Paths),
     #[error("left out as unchanged, although the game has another version by now: {0}")]
@@ -76,24 +107,25 @@ pub enum Warning {
     EditLost(String),
     #[error("{0}: its transparency is lost, since the original's format has none")]
     TransparencyLost(String),
-    /// What a converter says of an edited view.
-    #[error("{path}: {message}")]
-    View { path: String, message: String },
 
     #[error(
         "no path fits the base's layout, so the game may use none of the files: \
          the folder has {path}, and the base {example}"
     )]
     Misfit { path: String, example: String },
+    #[error("{1}: the game will still find it in {0}; move that archive out of the game")]
+    DeletionWithoutEffect(String, Paths),
     #[error(
-        "{path}: the game will still find it in {archive}; move the old archives out of the game"
+        "{0} can override your change to {1}; move that archive out of the game, or make a patch"
     )]
-    DeletionWithoutEffect { path: String, archive: String },
+    Overridden(String, Paths),
+    #[error("this format and version cannot delete, so the base's records no longer hide {0}")]
+    DeleteRecordsLost(Paths),
     #[error("{games} is not known to load an extra archive")]
     LoadsNoPatches { games: &'static str },
-    /// What the writer says of the archive.
+    /// What a converter says of a view, or the writer of the archive.
     #[error("{0}")]
-    Writer(String),
+    Other(String),
 }
 
 /// One path or more. A message names the first few.

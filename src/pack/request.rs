@@ -1,12 +1,12 @@
 //! What is to be packed, and how.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::error::{Error, Result, Setting};
 use crate::archive::Archive;
 use crate::base::places;
-use crate::formats::packing::{InputFolder, Job, Settings, Writer};
+use crate::formats::Files;
+use crate::formats::packing::{Job, Settings, Writer};
 use crate::source::Location;
 use crate::volume::{Argument, Options};
 
@@ -19,7 +19,7 @@ pub struct Request {
     pub base: Vec<Argument>,
     /// How the base is read.
     pub options: Options,
-    /// `None` follows the base.
+    /// Without a writer, the one for the base's format is taken.
     pub writer: Option<&'static dyn Writer>,
     pub settings: Settings,
     /// Whether to write all of the base with the changes applied, and not a patch.
@@ -28,15 +28,27 @@ pub struct Request {
     pub overwrites: bool,
 }
 
-/// Is told how far the writing has come.
-pub trait Progress {
-    /// The writing begins, of files that hold so many bytes.
-    fn start(&self, bytes: u64);
-
-    fn advance(&self, bytes: u64);
-}
+/// Is told how many bytes of an archive's files have been packed, and how many there are.
+pub type Progress<'a> = &'a dyn Fn(u64, u64);
 
 impl Request {
+    /// A request for a patch that follows its base in everything, and has no destination yet.
+    pub fn new(folder: PathBuf, base: Vec<Argument>, options: Options) -> Self {
+        Self {
+            folder,
+            destination: PathBuf::new(),
+            base,
+            writer: None,
+            settings: Settings {
+                encoding: options.read.encoding,
+                ..Settings::default()
+            },
+            options,
+            is_whole: false,
+            overwrites: false,
+        }
+    }
+
     pub(super) fn check_settings(&self, writer: &dyn Writer) -> Result<()> {
         let chosen = [
             self.settings.compression.map(Setting::Compression),
@@ -46,18 +58,13 @@ impl Request {
                 .as_ref()
                 .map(|_| Setting::MountPoint),
         ];
-        let capabilities = writer.capabilities();
-        match chosen
-            .into_iter()
-            .flatten()
-            .find(|it| !it.suits(capabilities))
-        {
-            Some(setting) => Err(Error::UnfitSetting {
-                setting,
-                format: capabilities.name,
-            }),
-            None => Ok(()),
+        for setting in chosen.into_iter().flatten() {
+            if !setting.suits(writer.capabilities()) {
+                let format = writer.capabilities().name;
+                return Err(Error::UnfitSetting { setting, format });
+            }
         }
+        Ok(())
     }
 
     pub(super) fn location(&self) -> Location {
@@ -78,16 +85,11 @@ impl Request {
         folders.any(|folder| destination.starts_with(folder))
     }
 
-    /// A job for these files alone, with no base.
-    pub(super) fn job<'a>(&'a self, top: InputFolder<'a>) -> Job<'a> {
+    /// A job that has no files yet.
+    pub(super) fn job<'a>(&'a self, base: Option<&'a dyn Files>) -> Job<'a> {
         Job {
-            destination: &self.destination,
-            settings: self.settings.clone(),
-            top,
-            deletions: Vec::new(),
-            base: None,
-            stored_paths: HashMap::new(),
             is_whole: self.is_whole,
+            ..Job::new(&self.destination, self.settings.clone(), base)
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Makes new files from the sources that modders keep for them, such as `X.lsf` from `X.lsf.lsx`.
 //!
-//! A source is named like a view. If the game has its original it is one, and is left for `take_back`.
+//! A source is named like a view. Where the game has its product it is one, and is left for `take_back`.
 
 use std::collections::HashMap;
 
 use super::error::{Error, Result as PackResult};
-use super::report::{Report, Warning};
+use super::report::Report;
 use super::scan::Found;
 use crate::base::error::{Result, fail};
 use crate::base::names::folded;
@@ -48,13 +48,10 @@ pub fn compile_all(
                 continue;
             }
         };
+        report.warn_of_view(&source.path, &taken);
         for (path, bytes) in taken.written {
             let content = Content::Memory(bytes);
             found.files.push(InputFile { path, content });
-        }
-        for message in taken.warnings {
-            let path = source.path.clone();
-            report.warn(Warning::View { path, message });
         }
         report.left_out.push((source.path, "packed in binary form"));
     }

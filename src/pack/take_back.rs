@@ -10,12 +10,12 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 
 use super::changes::Changes;
-use super::compare::{self, SavedView};
+use super::compare::{self, SavedViews};
 use super::edited::{self, Edited};
 use super::error::{Error, Result as PackResult};
 use super::losses;
 use super::originals;
-use super::report::{Report, Warning};
+use super::report::Report;
 use crate::base;
 use crate::base::error::{Result, error, fail};
 use crate::base::text::strip_suffix;
@@ -32,50 +32,38 @@ type Group = Vec<(InputFile<'static>, ViewId)>;
 /// Goes on after a refusal, so that the user hears of all of them at once.
 pub fn take_back_all(
     changes: &mut Changes,
-    views: Vec<SavedView>,
+    views: SavedViews,
     report: &mut Report,
 ) -> PackResult<()> {
     let mut refusals = Vec::new();
-    let mut unchanged = Vec::new();
-    let mut without_view = Vec::new();
     let mut groups: BTreeMap<(Id, usize), Group> = BTreeMap::new();
-    for SavedView {
-        file,
-        view,
-        is_equal,
-    } in views
-    {
-        match view {
-            Some(view) if is_equal => unchanged.push((file.path, view.original)),
-            Some(view) => match converter_for(changes, view) {
-                Ok(converter) => groups
-                    .entry((view.original, converter))
-                    .or_default()
-                    .push((file, view)),
-                Err(error) => refusals.push((file.path, error)),
-            },
-            None => without_view.push(file),
+    for (file, view) in views.edited {
+        match converter_for(changes, view) {
+            Ok(converter) => {
+                let group = groups.entry((view.original, converter)).or_default();
+                group.push((file, view));
+            }
+            Err(error) => refusals.push((file.path, error)),
         }
     }
 
-    let mut taker = None;
+    let mut unchanged = views.unchanged;
+    let mut current: Option<Taker> = None;
     for ((original, converter), group) in groups {
-        let current = match taker.take().filter(|it: &Taker| it.suits(original)) {
-            Some(taker) => taker,
-            None => Taker::new(changes)?,
+        // Making a tree is slow, so one is kept until it is wrong about the original at hand.
+        let taker = match &mut current {
+            Some(taker) if taker.reshaped != Some(original) => taker,
+            stale => stale.insert(Taker::new(changes)?),
         };
-        match taker
-            .insert(current)
-            .take_back(changes, original, converter, &group, report)
-        {
+        match taker.take_back(changes, original, converter, &group, report) {
             Ok(true) => {}
             Ok(false) => unchanged.extend(group.into_iter().map(|(file, _)| (file.path, original))),
             Err(error) => refusals.push((subject(&group), error)),
         }
     }
-    if !without_view.is_empty() {
+    if !views.new.is_empty() {
         let taker = Taker::new(changes)?;
-        for file in without_view {
+        for file in views.new {
             if let Err(error) = taker.create(changes, &file, report) {
                 refusals.push((file.path, error));
             }
@@ -108,7 +96,8 @@ fn converter_for(changes: &Changes, view: ViewId) -> Result<usize> {
     converter.ok_or_else(|| error!(Unsupported, "there is no such view"))
 }
 
-/// A view that a mod's file shows already is an edit all the same: the patch must hold that file.
+/// Leaves out the views that change nothing. But where a mod supplies the original, the view may be
+/// an edit that is installed already, and the patch must hold that original.
 fn settle_unchanged(
     changes: &mut Changes,
     views: Vec<(String, Id)>,
@@ -152,10 +141,6 @@ impl Taker {
         })
     }
 
-    fn suits(&self, original: Id) -> bool {
-        self.reshaped != Some(original)
-    }
-
     /// Tells whether the views changed anything.
     fn take_back(
         &mut self,
@@ -173,12 +158,9 @@ impl Taker {
         let files = Edited::new(changes, self.tree.as_ref());
         let file = files.tree().find(ROOT, &changes.tree().path(original));
         let file = file.ok_or_else(|| error!(Unsupported, "its original was deleted"))?;
-        let mut taken = converter.take_back(&files, file, &edits)?;
+        let taken = converter.take_back(&files, file, &edits)?;
 
-        for message in taken.warnings.drain(..) {
-            let path = subject(group);
-            report.warn(Warning::View { path, message });
-        }
+        report.warn_of_view(&subject(group), &taken);
         let has_changed = !taken.written.is_empty() || !taken.deleted.is_empty();
         let is_reshaped = reshapes(&files, &taken);
         changes.apply(taken);
@@ -218,11 +200,8 @@ impl Taker {
             picture: None,
             bytes: read_whole(view)?,
         };
-        let mut taken = self.converters.0[converter].create(&files, &path, &edit)?;
-        for message in taken.warnings.drain(..) {
-            let path = view.path.clone();
-            report.warn(Warning::View { path, message });
-        }
+        let taken = self.converters.0[converter].create(&files, &path, &edit)?;
+        report.warn_of_view(&view.path, &taken);
         changes.apply(taken);
         Ok(())
     }

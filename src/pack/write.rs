@@ -1,5 +1,6 @@
 //! Runs a writer, and gives its files their names once all of them are whole.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::os::fd::AsFd;
 use std::path::PathBuf;
@@ -16,7 +17,7 @@ pub fn write(
     request: &Request,
     writer: &dyn Writer,
     job: &Job,
-    progress: &dyn Progress,
+    progress: Progress,
     report: &mut Report,
 ) -> Result<()> {
     let paths = destination::with_companions(job.destination, writer.companions(job));
@@ -26,17 +27,27 @@ pub fn write(
     destination::check_all_open(request)?;
     writer.check(job)?;
 
-    progress.start(job.top.size());
     let written = write_files(writer, job, &paths, request.overwrites, progress);
-    let warnings = written.map_err(|source| Error::Writing {
+    let mut warnings = written.map_err(|source| Error::Writing {
         path: job.destination.to_owned(),
         source,
     })?;
     report.written = paths;
+    warnings.extend(writer.warnings(job));
     report
         .warnings
-        .extend(warnings.into_iter().map(Warning::Writer));
-    warn_about_archive(writer, job, report);
+        .extend(warnings.into_iter().map(Warning::Other));
+
+    let capabilities = writer.capabilities();
+    if !capabilities.keeps_empty_folders {
+        let folders = Vec::from_iter(job.top.empty_folders().map(|folder| folder.path.clone()));
+        report.leave_out(&folders, "an empty folder");
+        report.warn_of(folders, Warning::EmptyFolders);
+    }
+    if job.is_patch() && !capabilities.loads_patches {
+        let games = capabilities.games;
+        report.warn(Warning::LoadsNoPatches { games });
+    }
     Ok(())
 }
 
@@ -46,7 +57,7 @@ fn write_files(
     job: &Job,
     paths: &[PathBuf],
     overwrites: bool,
-    progress: &dyn Progress,
+    progress: Progress,
 ) -> base::error::Result<Vec<String>> {
     // An archive that is replaced keeps its mode, and the links that lead to it.
     let real_paths: Vec<PathBuf> = paths.iter().map(|path| places::resolve(path)).collect();
@@ -64,7 +75,11 @@ fn write_files(
         drafts.push((draft, *name));
     }
 
-    let on_progress = |bytes| progress.advance(bytes);
+    let (done, total) = (Cell::new(0_u64), job.top.size());
+    let on_progress = |bytes| {
+        done.update(|done| done.saturating_add(bytes));
+        progress(done.get(), total);
+    };
     let mut companions = Vec::new();
     for (draft, _) in &drafts {
         companions.push(Output::new(&draft.file, &on_progress));
@@ -80,20 +95,4 @@ fn write_files(
     outputs.finish()?;
     draft::publish_together(drafts, overwrites)?;
     Ok(warnings)
-}
-
-fn warn_about_archive(writer: &dyn Writer, job: &Job, report: &mut Report) {
-    let capabilities = writer.capabilities();
-    if !capabilities.keeps_empty_folders {
-        let folders = Vec::from_iter(job.top.empty_folders().map(|folder| folder.path.clone()));
-        report.leave_out(&folders, "an empty folder");
-        report.warn_of(folders, Warning::EmptyFolders);
-    }
-    let own_warnings = writer.warnings(job).into_iter();
-    report.warnings.extend(own_warnings.map(Warning::Writer));
-
-    if job.base.is_some() && !job.is_whole && !capabilities.loads_patches {
-        let games = capabilities.games;
-        report.warn(Warning::LoadsNoPatches { games });
-    }
 }

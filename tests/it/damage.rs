@@ -31,6 +31,18 @@ fn with_wrong_crc(name: &str, method: u16, content: &[u8]) -> Entry {
 }
 
 #[test]
+fn a_mount_s_log_says_how_to_read_a_damaged_member() {
+    let w = World::new();
+    let content = noise(1, 999);
+    let archive = zip(STORED, &[("bad", &content[..])]);
+    w.write("a.pak", damaged(archive, &content, 500));
+    let _daemon = w.spawn("pakfs mount -f a.pak m 2>log");
+    crate::harness::eventually("it is mounted", || w.path("m/bad").exists());
+    w.run("cat m/bad").fails("Input/output error");
+    assert!(w.run("cat log").ok().contains("does not match; --salvage"));
+}
+
+#[test]
 fn every_reader_refuses_a_damaged_member_unless_it_is_to_salvage() {
     let w = World::new();
     let content = noise(1, 600_000);

@@ -318,6 +318,22 @@ fn where_a_game_has_no_place_for_mods_it_says_what_to_do() {
 }
 
 #[test]
+fn the_command_that_edit_advises_works() {
+    for (name, archive, path, flags) in [
+        ("a.pak", enpak2(&[("R\\a", "game")]), "R/a", "--whole --to"),
+        ("b.pak", unreal_pak().build(), "G/a.ini", "b_P.pak"),
+        ("pak0.pak", quake(&[("a", "game")]), "a", "--install"),
+    ] {
+        let w = world();
+        w.write(name, archive);
+        let edited = w.run(&format!("echo mine >$(pakfs edit {name})/{path}"));
+        let advice = edited.exits(0, flags).stderr();
+        let packed = w.run(advice.split('`').nth(1).unwrap());
+        assert!(!packed.exits(0, "").stderr().contains("warning"));
+    }
+}
+
+#[test]
 fn two_games_of_one_name_do_not_share_a_folder_of_changes() {
     let w = world();
     for game in ["a", "b", "a"] {

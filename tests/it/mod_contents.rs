@@ -5,9 +5,9 @@ use crate::samples::cooked::Place;
 use crate::samples::cooked_textures::TextureSample;
 use crate::samples::iostore::{Container, Encryption};
 use crate::samples::packages::Form;
-use crate::samples::pictures::encode_png;
+use crate::samples::pictures::{decode_png, encode_png};
 use crate::samples::quake_assets::{palette, texture, wad};
-use crate::samples::unreal::{KEY, Pak};
+use crate::samples::unreal::{Content, KEY, Pak};
 use crate::samples::{enpak2, larian, noise, quake};
 
 const PAKS: &str = "G/G/Content/Paks";
@@ -396,4 +396,129 @@ fn of_two_members_with_one_name_a_whole_archive_serves_the_same() {
             assert_eq!(w.mounted("b.pak"), w.mounted("a.pak"));
         }
     }
+}
+
+#[test]
+fn a_whole_archive_keeps_the_delete_records_of_its_base() {
+    let game = [("G/gone", "1"), ("G/back", "2"), ("G/other", "3")];
+    let unreal = Pak::new(11, "", &[("G/other", "4")])
+        .with("G/gone", Content::Deleted)
+        .with("G/back", Content::Deleted);
+    let entries = game.map(|(path, text)| larian::Entry::new(path, larian::STORED, text));
+    let records = ["G/gone", "G/back"].map(larian::Entry::deletion);
+    for (game, patch, old_version) in [
+        (Pak::new(11, "", &game).build(), unreal.build(), 5),
+        (
+            larian::Lspk::new(18, &entries).build(),
+            larian::Lspk::new(18, &records).build(),
+            13,
+        ),
+    ] {
+        let w = World::new();
+        w.write("game.pak", game);
+        w.write("patch.pak", patch);
+        w.write("mod/G/back", "mine");
+        let pack = "pakfs pack mod --base patch.pak --whole --force --to new.pak";
+        w.run(pack).ok();
+        assert_eq!(listed(&w, "game.pak new.pak"), ["G/back", "G/other"]);
+        assert_eq!(w.run("pakfs cat game.pak new.pak G/back").ok(), "mine");
+        w.run(&format!("{pack} --pak-version {old_version}"))
+            .warns("no longer hide G/gone");
+    }
+}
+
+#[test]
+fn a_whole_archive_names_the_changes_that_other_archives_undo() {
+    let w = unreal_game(&["G/a.ini", "G/b.ini", "G/c.ini"].map(|it| (it, "game")));
+    let patch = Pak::new(11, "", &[("G/a.ini", "patched")]).with("G/c.ini", Content::Deleted);
+    let patch_path = format!("{PAKS}/G-Windows_0_P.pak");
+    w.write(&patch_path, patch.build());
+    w.write_tree(
+        "mod",
+        &files(&["G/a.ini", "G/b.ini", "G/c.ini"].map(|it| (it, "mine"))),
+    );
+    w.run(&format!("{PACK} {PAKS}/G-Windows.pak --whole"))
+        .warns("G-Windows_0_P.pak can override your change to G/c.ini, G/a.ini;");
+
+    w.run("rm mod/G/*; touch mod/G/.wh.a.ini").ok();
+    w.run(&format!("{PACK} {patch_path} --whole"))
+        .warns(&format!(
+            "G/a.ini: the game will still find it in {PAKS}/G-Windows.pak"
+        ));
+}
+
+#[test]
+fn a_mod_that_only_deletes_is_not_baked_into_the_game() {
+    let w = unreal_game(&[("G/a.ini", "a"), ("G/Logo.mp4", "logo")]);
+    let other = Pak::new(11, "", &[("G/a.ini", "theirs")]).with("G/Logo.mp4", Content::Deleted);
+    w.write(&format!("{PAKS}/~mods/NoLogo_P.pak"), other.build());
+    w.write("mod/G/a.ini", "mine");
+    w.run(&format!("{PACK} {PAKS}/G-Windows.pak --whole"))
+        .fails("the files of the mod");
+}
+
+#[test]
+fn a_file_or_a_view_of_another_mod_that_was_only_touched_is_named() {
+    let w = unreal_game(&[("G/a.ini", noise(1, 9999))]);
+    let mut theirs = texture_files("G8", 4);
+    theirs.push(("G/a.ini".into(), "theirs".into()));
+    let other = Pak::new(11, "", &theirs);
+    w.write(&format!("{PAKS}/~mods/Other_P.pak"), other.build());
+    w.run(
+        "set -e; pakfs mount G m --convert --changes mod
+         touch m/G/a.ini m/G/Content/T.uasset.png; pakfs unmount m",
+    )
+    .ok();
+    w.run(&format!("{PACK} Mine_P.pak")).warns(
+        "Other_P.pak supplies the same: G/a.ini, G/Content/T.uasset, G/Content/T.uexp; if that is another",
+    );
+}
+
+#[test]
+fn a_new_quake_file_gets_its_folder_as_the_engine_would_ask_for_it() {
+    let w = World::new();
+    let names: [&[u8]; 4] = [b"Sound/a", b"sound/x/b", b"Maps/a", b"caf\xe9/a"];
+    w.write("pak0.pak", quake(&names.map(|name| (name, "old"))));
+    let new = ["Sound/new", "Sound/Mine/new", "maps/new", "café/new"];
+    w.write_tree("mod", &files(&new.map(|path| (path, "new"))));
+    w.run("pakfs pack mod --base pak0.pak --to pak1.pak").ok();
+    let pak = std::fs::read(w.path("pak1.pak")).unwrap();
+    let table = pak[pak.len() - 4 * 64..].chunks(64);
+    let stored = table.filter_map(|entry| entry.split(|&byte| byte == 0).next());
+    let expected: [&[u8]; 4] = [b"caf\xe9/new", b"Maps/new", b"sound/new", b"sound/Mine/new"];
+    assert_eq!(Vec::from_iter(stored), expected);
+}
+
+#[test]
+fn a_package_without_its_closing_tag_is_edited_like_any_other() {
+    let mut package = texture_files("G8", 4);
+    let (_, uexp) = package
+        .iter_mut()
+        .find(|it| it.0.ends_with("uexp"))
+        .unwrap();
+    let tagged = uexp.clone();
+    uexp.truncate(tagged.len() - 4);
+    let w = unreal_game(&package);
+    for side in [4, 8] {
+        let pixels = vec![255; 4 * side * side];
+        w.write(
+            "mod/G/Content/T.uasset.png",
+            encode_png(side as u32, &pixels),
+        );
+        w.run(&format!("{PACK} Mine_P.pak")).ok();
+        w.run("pakfs cat Mine_P.pak G/Content/T.uasset.png >T.png")
+            .ok();
+        assert_eq!(
+            decode_png(&std::fs::read(w.path("T.png")).unwrap()).2,
+            pixels
+        );
+    }
+    w.run("rm -r mod").ok();
+    w.write("mod/G/Content/T.uexp", &tagged);
+    w.run(&format!("{PACK} Mine_P.pak")).ok();
+    w.write(
+        "mod/G/Content/T.uexp",
+        [&tagged[..tagged.len() - 4], b"more"].concat(),
+    );
+    w.run(&format!("{PACK} Mine_P.pak")).fails("states");
 }

@@ -357,7 +357,7 @@ fn each_view_that_cannot_go_back_is_refused_by_name() {
     w.write("mod/R/new.tf.png", &picture);
     w.write("mod/R/hull.tf.png", &picture[..picture.len() - 20]);
     w.run(PACK_WHOLE)
-        .fails("R/brig.cff.glb: this view cannot go back: only pictures")
+        .fails("R/brig.cff.glb: this view cannot go back: a view of this kind")
         .fails("R/new.tf.png: this view cannot go back: the base has no such view")
         .fails("R/hull.tf.png: this view cannot go back: it is not a whole");
 

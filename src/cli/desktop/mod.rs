@@ -44,6 +44,16 @@ enum Action {
 }
 
 impl Args {
+    /// The title for a failure of an action that a menu starts.
+    pub fn title_of_failure(&self) -> Option<&'static str> {
+        match self.action {
+            Action::Install | Action::Remove => None,
+            Action::Start => Some("Cannot edit the game"),
+            Action::InstallMod { .. } => Some("Cannot install the mod"),
+            Action::SaveMod { .. } => Some("Cannot save the mod"),
+        }
+    }
+
     pub fn run(self) -> Result<()> {
         let files = match self.action {
             Action::Install => desktop::install()?,

@@ -1,7 +1,6 @@
 //! The file manager's **Install the mod** and **Save the mod as**.
 
-use std::cell::Cell;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
@@ -11,98 +10,60 @@ use crate::cli::{asking, output, pack as command, recorded};
 use crate::desktop::Urgency;
 use crate::desktop::dialog::Dialog;
 use crate::desktop::progress::ProgressDialog;
-use crate::formats::packing::Settings;
 use crate::pack::{self, Progress, Report, Request};
-use crate::volume::{Argument, Options};
 
 pub fn install(path: &Path) -> Result<()> {
-    let install = |mut request: Request| {
-        let report = run(&mut request, "Installing the mod", pack::install)?;
-        tell(
-            "The mod is installed",
-            &report,
-            &[command::how_to_remove(&report)],
-        );
-        Ok(())
-    };
-    asking::telling_of_failure(
-        "Cannot install the mod",
-        request_for(path).and_then(install),
-    )
+    let report = run(request_for(path)?, "Installing the mod", pack::install)?;
+    let advice = command::how_to_remove(&report);
+    tell("The mod is installed", &report, Some(&advice));
+    Ok(())
 }
 
 pub fn save(path: &Path) -> Result<()> {
-    let save = |mut request: Request| {
-        let mut request = run(&mut request, "Opening the game", |it, _| {
-            pack::suggest_destination(it)
-        })?;
-        let Some(path) = Dialog::Save(&request.destination)
-            .show("Save the mod as", "")
-            .given()
-        else {
-            return Ok(());
-        };
-        request.destination = path.into();
-        // The dialog has asked.
-        request.overwrites = true;
-        let report = run(&mut request, "Saving the mod", pack::pack)?;
-        tell("The mod is saved", &report, &[]);
-        Ok(())
+    let suggestion = run(request_for(path)?, "Opening the game", |it, _| {
+        pack::suggest(it)
+    })?;
+    let mut request = suggestion.request;
+    let answer = Dialog::Save(&request.destination).show("Save the mod as", "");
+    let Some(path) = answer.given() else {
+        return Ok(());
     };
-    asking::telling_of_failure("Cannot save the mod", request_for(path).and_then(save))
+    request.destination = path.into();
+    // The dialog has asked whether to replace a file.
+    request.overwrites = true;
+    let report = run(request, "Saving the mod", pack::pack)?;
+    tell("The mod is saved", &report, None);
+    Ok(())
 }
 
 fn request_for(path: &Path) -> Result<Request> {
-    let no_mod = || {
+    let (folder, game) = recorded::around(path)?.with_context(|| {
         format!(
             "{}: this folder is no mod; choose \"Edit as a mod\" on a game or an archive first",
             path.display()
         )
-    };
-    let folder = recorded::around(path)?.with_context(no_mod)?;
-    let game = recorded::game_of(&folder)?.with_context(no_mod)?;
+    })?;
     let mut reading = Reading::default();
     let base = recorded::apply(game, &mut reading);
     draft::remove_on_interrupt()?;
-    Ok(Request {
-        folder,
-        base: base
-            .iter()
-            .map(|it| Argument::parse(it))
-            .collect::<Result<_, _>>()?,
-        options: reading.options()?,
-        writer: None,
-        destination: PathBuf::new(),
-        is_whole: false,
-        overwrites: false,
-        settings: Settings {
-            encoding: reading.encoding,
-            ..Settings::default()
-        },
-    })
+    command::request(folder, &base, &reading)
 }
 
 /// Does `work` behind a dialog that can cancel it, and again if the user then gives a missing key.
 fn run<T>(
-    request: &mut Request,
+    mut request: Request,
     title: &str,
-    work: impl Fn(&Request, &dyn Progress) -> pack::Result<T>,
+    work: impl Fn(&Request, Progress) -> pack::Result<T>,
 ) -> Result<T> {
-    let mut options = request.options.clone();
-    let outcome = asking::until_readable(&mut options, |options: &Options| {
+    asking::until_readable(&mut request.options.clone(), |options| {
         request.options = options.clone();
-        let progress = Share {
-            dialog: ProgressDialog::show(title),
-            done: Cell::new(0),
-            total: Cell::new(0),
-        };
-        work(request, &progress).map_err(command::with_remedy)
-    });
-    request.options = options;
-    outcome
+        let dialog = ProgressDialog::show(title);
+        let progress = |done, total: u64| dialog.set(done as f64 / total.max(1) as f64);
+        work(&request, &progress).map_err(command::report_failure)
+    })
 }
 
-fn tell(title: &str, report: &Report, advice: &[String]) {
+fn tell(title: &str, report: &Report, advice: Option<&str>) {
     command::print(report);
     let written = report
         .written
@@ -116,25 +77,6 @@ fn tell(title: &str, report: &Report, advice: &[String]) {
         Urgency::Warning
     };
     lines.extend(warnings);
-    lines.extend(advice.iter().map(|line| output::presentable(line)));
+    lines.extend(advice.map(output::presentable));
     asking::tell(urgency, title, &lines);
-}
-
-/// Shows which share of the bytes has been written.
-struct Share {
-    dialog: ProgressDialog,
-    done: Cell<u64>,
-    total: Cell<u64>,
-}
-
-impl Progress for Share {
-    fn start(&self, bytes: u64) {
-        self.total.set(bytes);
-    }
-
-    fn advance(&self, bytes: u64) {
-        self.done.update(|done| done.saturating_add(bytes));
-        self.dialog
-            .set(self.done.get() as f64 / self.total.get().max(1) as f64);
-    }
 }

@@ -5,20 +5,20 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use crate::base::text::printable;
-use crate::cli::{asking, edit, recorded};
+use crate::cli::{edit, recorded};
 use crate::desktop::dialog::{Answer, Dialog};
 use crate::volume::games;
 
 const TITLE: &str = "pakfs";
 
 pub fn run() -> Result<()> {
-    match asking::telling_of_failure("Cannot start pakfs", choose())? {
+    match choose()? {
         Some(path) => edit::Args::of(path).run(),
         None => Ok(()),
     }
 }
 
-/// A folder of changes, or a game's folder.
+/// Asks for a folder of changes, or for a game's folder.
 fn choose() -> Result<Option<PathBuf>> {
     let mut labels = Vec::new();
     let mut paths = Vec::new();

@@ -11,7 +11,7 @@ use crate::source::Source;
 
 pub const PATH_BYTES: u64 = 256;
 const LOW_48_BITS: u64 = (1 << 48) - 1;
-const DELETED: u64 = 0xBEEF_DEAD_BEEF;
+pub const DELETED: u64 = 0xBEEF_DEAD_BEEF;
 
 pub struct Entries {
     version: u32,

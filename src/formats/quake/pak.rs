@@ -115,7 +115,7 @@ fn is_daikatana(source: &Source, offset: u64, len: u64) -> Result<bool> {
     Ok(fits_as_daikatana)
 }
 
-fn decode(name: &[u8], code_page: Option<CodePage>) -> Cow<'_, str> {
+pub fn decode(name: &[u8], code_page: Option<CodePage>) -> Cow<'_, str> {
     match (code_page, str::from_utf8(name)) {
         (Some(code_page), _) => code_page.decode(name),
         (None, Ok(name)) => name.into(),

@@ -3,16 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{UTF_8, WINDOWS_1252};
-
 use super::order::{SKIPS_GAPS, is_base_game, pak_number};
-use super::pak::{self, SIGNATURE};
+use super::pak::SIGNATURE;
+use super::stored_names::{self, Names};
 use crate::archive::Archive;
-use crate::base::code_page::CodePage;
 use crate::base::error::{Result, fail};
 use crate::formats::ReadOptions;
 use crate::formats::packing::installing::{self, Installation, NewMod};
-use crate::formats::packing::{Capabilities, InputFile, Job, Outputs, Writer, encode_name};
+use crate::formats::packing::{Capabilities, InputFile, Job, Outputs, Writer};
 
 const HEADER_LEN: usize = 12;
 const PATH_LEN: usize = 56;
@@ -41,21 +39,8 @@ impl Writer for PakWriter {
         number_of(Path::new(name)).is_some_and(|number| number > 0)
     }
 
-    fn stored_paths(&self, archive: &Archive, options: &ReadOptions) -> Result<Vec<Vec<u8>>> {
-        /// Each byte has a letter of its own in this code page, so encoding undoes decoding.
-        const BYTE_FOR_BYTE: CodePage = CodePage::Web(WINDOWS_1252);
-        if !self.writes(archive) {
-            return Ok(Vec::new());
-        }
-        let options = ReadOptions {
-            encoding: Some(BYTE_FOR_BYTE),
-            ..options.clone()
-        };
-        let paths = pak::read(&archive.source, &options)?.paths.of_members();
-        paths
-            .iter()
-            .map(|path| encode_name(path, BYTE_FOR_BYTE, path))
-            .collect()
+    fn stored_paths(&self, archive: &Archive, _: &ReadOptions) -> Result<Vec<Vec<u8>>> {
+        stored_names::of(archive)
     }
 
     fn installation(&self, job: &Job, new: &NewMod) -> Result<Installation> {
@@ -77,12 +62,7 @@ impl Writer for PakWriter {
     }
 
     fn warnings(&self, job: &Job) -> Vec<String> {
-        let warnings = [
-            unfit_name(job),
-            too_many_files(job),
-            too_large(job),
-            path_without_nul(job),
-        ];
+        let warnings = [unfit_name(job), too_many_files(job), too_large(job)];
         warnings.into_iter().flatten().collect()
     }
 
@@ -91,7 +71,7 @@ impl Writer for PakWriter {
         job.top.check_fits_u32(overhead(job))?;
         let mut files = Vec::from_iter(job.top.all_files());
         job.order_namesakes(&mut files, false);
-        let table = table(job, &files)?;
+        let table = table(job, &files, &mut outputs.warnings)?;
 
         output.reserve(HEADER_LEN)?;
         for file in files {
@@ -113,35 +93,33 @@ fn overhead(job: &Job) -> usize {
 }
 
 /// The table of an archive that is known to fit in 32 bits.
-fn table(job: &Job, files: &[&InputFile]) -> Result<Vec<u8>> {
+fn table(job: &Job, files: &[&InputFile], warnings: &mut Vec<String>) -> Result<Vec<u8>> {
+    let names = Names::new(job)?;
     let mut table = Vec::new();
     let mut offset = HEADER_LEN as u32;
     for file in files {
-        let mut path = encode_path(job, &file.path)?;
-        path.resize(PATH_LEN, 0);
+        let path = &file.path;
+        let mut name = names.of(path)?;
+        if name.len() > PATH_LEN {
+            fail!(
+                Unsupported,
+                "{path}: the path takes {} bytes, and a Quake entry has room for {PATH_LEN}",
+                name.len()
+            );
+        }
+        if name.len() == PATH_LEN && warnings.is_empty() {
+            warnings.push(format!(
+                "{path}: the path fills all {PATH_LEN} bytes of its entry, and some engines need one for a NUL"
+            ));
+        }
+        name.resize(PATH_LEN, 0);
         let size = file.size() as u32;
-        table.extend(path);
+        table.extend(name);
         table.extend(offset.to_le_bytes());
         table.extend(size.to_le_bytes());
         offset += size;
     }
     Ok(table)
-}
-
-fn encode_path(job: &Job, path: &str) -> Result<Vec<u8>> {
-    if let Some(stored) = job.stored_path(path) {
-        return Ok(stored.to_vec());
-    }
-    let code_page = job.settings.encoding.unwrap_or(CodePage::Web(UTF_8));
-    let bytes = encode_name(path, code_page, path)?;
-    if bytes.len() > PATH_LEN {
-        fail!(
-            Unsupported,
-            "{path}: the path takes {} bytes, and a Quake entry has room for {PATH_LEN}",
-            bytes.len()
-        );
-    }
-    Ok(bytes)
 }
 
 /// A game loads pak0.pak, pak1.pak and so on from its folder, and the last one wins.
@@ -176,12 +154,12 @@ fn unfit_name(job: &Job) -> Option<String> {
 /// The folder that a patch will be loaded from.
 struct GameFolder {
     path: PathBuf,
-    /// Those of the base's paks in it.
+    /// The numbers of the base's paks in this folder.
     numbers: BTreeSet<u32>,
 }
 
 impl GameFolder {
-    /// That of the base's last pak, unless the patch is written to a mod's own folder.
+    /// The folder of the base's last pak, unless the patch is written to a mod's own folder.
     fn for_patch(job: &Job, base: &[Archive]) -> Self {
         let last_pak = base
             .iter()
@@ -245,15 +223,6 @@ fn too_large(job: &Job) -> Option<String> {
     let warning = "the archive reaches 2 GiB, where the engines take its offsets for negative; \
                    split it into several";
     i32::try_from(size).is_err().then(|| warning.to_owned())
-}
-
-fn path_without_nul(job: &Job) -> Option<String> {
-    let fills_entry = |path: &str| encode_path(job, path).is_ok_and(|path| path.len() == PATH_LEN);
-    let file = job.top.all_files().find(|file| fills_entry(&file.path))?;
-    Some(format!(
-        "{}: the path fills all {PATH_LEN} bytes of its entry, and some engines need one for a NUL",
-        file.path
-    ))
 }
 
 #[cfg(test)]

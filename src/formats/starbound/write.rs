@@ -60,10 +60,8 @@ impl Writer for PakWriter {
                 "the base has no archive in a game's folder assets"
             );
         };
-        let mods = installing::subfolder(
-            &installing::folder_of(Some(archive))?.with_file_name(""),
-            "mods",
-        )?;
+        let game = installing::folder_of(Some(archive))?.with_file_name("");
+        let mods = installing::subfolder(&game, "mods")?;
         let path = new.free_path(|name| mods.join(format!("{name}.pak")));
         Ok(Installation::of_archive(path))
     }
@@ -119,8 +117,8 @@ fn metadata(job: &Job) -> Result<Metadata> {
         let bytes = file.read(0..file.size().min(limits::TEXT_BYTES + 1))?;
         return Metadata::from_file(&bytes).map_err(|error| error.about(&file.path));
     }
-    let replaced = match job.base.map(|base| base.archives()) {
-        Some([only]) if job.is_whole => Metadata::of(only),
+    let replaced = match job.archives() {
+        [only] if job.is_whole => Metadata::of(only),
         _ => None,
     };
     Ok(replaced.cloned().unwrap_or_default())
@@ -134,11 +132,10 @@ fn unfit_name(job: &Job) -> Option<String> {
 }
 
 fn unfit_folder(job: &Job) -> Option<String> {
-    job.base.filter(|_| !job.is_whole)?;
     let name = job.file_name();
     let folder = folder_name(&job.folder().join(&*name));
     let advice = "for the game to load it, put it in the folder mods, and in no subfolder";
-    (folder != "mods" && folder != "assets").then(|| format!("{name}: {advice}"))
+    (job.is_patch() && folder != "mods" && folder != "assets").then(|| format!("{name}: {advice}"))
 }
 
 fn shared_name(job: &Job, own: &Metadata) -> Option<String> {

@@ -48,7 +48,7 @@ pub trait Converter: Send + Sync {
     fn take_back(&self, _files: &dyn Files, _file: Id, _edits: &[Edit]) -> Result<TakenBack> {
         fail!(
             Unsupported,
-            "only pictures can be converted back; remove the file"
+            "a view of this kind is only for reading; remove the file"
         )
     }
 

@@ -24,7 +24,7 @@ type Compare = fn(&str, &str) -> Ordering;
 /// A folder to pack, with its folders and files each in the order of their names.
 #[derive(Default)]
 pub struct InputFolder<'a> {
-    /// From the top, with `/`. The top's own is empty.
+    /// The path from the top folder, with `/` between names. It is empty for the top folder.
     pub path: String,
     pub folders: Vec<InputFolder<'a>>,
     pub files: Vec<InputFile<'a>>,
@@ -59,7 +59,7 @@ impl<'a> InputFolder<'a> {
         Self::arrange_by(files, folders, names::compare)
     }
 
-    /// The same, but folders whose names differ in case stay apart.
+    /// Like [`Self::arrange`], but folders whose names differ in case stay apart.
     pub fn arrange_as_spelled(files: Vec<InputFile<'a>>, folders: Vec<String>) -> Self {
         Self::arrange_by(files, folders, |a, b| names::compare(a, b).then(a.cmp(b)))
     }

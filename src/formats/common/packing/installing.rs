@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use crate::archive::Archive;
 use crate::base::error::{Result, error};
+use crate::base::places;
 use crate::source::find_in_any_case;
 
 /// The mod that is to be installed.
 pub struct NewMod<'a> {
-    /// It has only ASCII letters and digits.
+    /// The mod's name, which has only ASCII letters and digits.
     pub name: &'a str,
     /// Whether something is at a path that did not come from this mod.
     pub is_taken: &'a dyn Fn(&Path) -> bool,
@@ -48,13 +49,7 @@ impl Installation {
 /// The real path of the folder that holds an archive of the game.
 pub fn folder_of(archive: Option<&Archive>) -> Result<PathBuf> {
     let path = archive.and_then(|archive| archive.source.location.path());
-    let folder = path.and_then(|path| {
-        std::path::absolute(path)
-            .ok()?
-            .parent()?
-            .canonicalize()
-            .ok()
-    });
+    let folder = path.map(|path| places::resolve(&path.with_file_name(".")));
     folder.ok_or_else(|| error!(Unsupported, "the base is no game on this computer"))
 }
 

@@ -15,7 +15,7 @@ pub struct Job<'a> {
     pub destination: &'a Path,
     pub settings: Settings,
     pub top: InputFolder<'a>,
-    /// The paths that the archive is to hide in the base.
+    /// The paths that the archive is to hide in archives of a lower priority.
     pub deletions: Vec<String>,
     /// The game that is being changed, if it was named. Paths are then those of its tree.
     pub base: Option<&'a dyn Files>,
@@ -47,7 +47,7 @@ pub enum Compression {
 impl Compression {
     pub const ALL: &[Self] = &[Self::Zlib, Self::Lz4, Self::None];
 
-    /// What a user calls it by.
+    /// The name that a user chooses it by.
     pub fn name(self) -> &'static str {
         match self {
             Self::None => "none",
@@ -64,6 +64,35 @@ pub struct Rival<'a> {
 }
 
 impl<'a> Job<'a> {
+    /// A job that has no files yet.
+    pub fn new(destination: &'a Path, settings: Settings, base: Option<&'a dyn Files>) -> Self {
+        Self {
+            destination,
+            settings,
+            top: InputFolder::default(),
+            deletions: Vec::new(),
+            base,
+            stored_paths: HashMap::new(),
+            is_whole: false,
+        }
+    }
+
+    /// The same job for some of its files.
+    pub fn with_files(&self, files: Vec<InputFile<'a>>) -> Self {
+        Self {
+            top: InputFolder::arrange(files, Vec::new()),
+            settings: self.settings.clone(),
+            deletions: self.deletions.clone(),
+            stored_paths: self.stored_paths.clone(),
+            ..*self
+        }
+    }
+
+    /// Whether the archive is to be loaded over its base.
+    pub fn is_patch(&self) -> bool {
+        self.base.is_some() && !self.is_whole
+    }
+
     /// The archive's name, by which games decide whether and when to load it.
     pub fn file_name(&self) -> Cow<'_, str> {
         let name = self.destination.file_name();
@@ -80,7 +109,7 @@ impl<'a> Job<'a> {
         self.base.map(|base| base.archives()).unwrap_or_default()
     }
 
-    /// Those of the files, then the deletions.
+    /// The paths of the files, and then those of the deletions.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         let files = self.top.all_files().map(|file| &file.path);
         files.chain(&self.deletions).map(String::as_str)
@@ -112,7 +141,7 @@ impl<'a> Job<'a> {
         tree.find(ROOT, path).filter(|&id| !tree.is_folder(id))
     }
 
-    /// In load order. A whole archive has none.
+    /// The archives that the patch must override, in load order. A whole archive has none.
     pub fn rivals(&self) -> Vec<Rival<'a>> {
         let Some(base) = self.base.filter(|_| !self.is_whole) else {
             return Vec::new();

@@ -1,6 +1,5 @@
 //! What the writers' tests share.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use bytes::Bytes;
@@ -18,13 +17,8 @@ pub fn folder(files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> InputFolder<'sta
 
 pub fn job<'a>(name: &'a str, files: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Job<'a> {
     Job {
-        destination: Path::new(name),
-        settings: Settings::default(),
         top: folder(files),
-        deletions: Vec::new(),
-        base: None,
-        stored_paths: HashMap::new(),
-        is_whole: false,
+        ..Job::new(Path::new(name), Settings::default(), None)
     }
 }
 

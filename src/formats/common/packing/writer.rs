@@ -17,7 +17,7 @@ use crate::tree::{Id, Tree};
 pub trait Writer: Sync {
     fn capabilities(&self) -> &'static Capabilities;
 
-    /// The endings that fit this kind of archive, of all that any kind has.
+    /// The endings that this kind of archive may have. The ending of another kind is refused.
     fn extensions(&self) -> &'static [&'static str] {
         &[".pak"]
     }
@@ -49,11 +49,9 @@ pub trait Writer: Sync {
         }
     }
 
-    /// The path of each member as `archive` stores it, for [`Job::stored_path`]. None, if the
-    /// archive is of another kind.
-    fn stored_paths(&self, _archive: &Archive, _options: &ReadOptions) -> Result<Vec<Vec<u8>>> {
-        Ok(Vec::new())
-    }
+    /// The path of each member as `archive` stores it, for [`Job::stored_path`]. The list is empty
+    /// for an archive of another kind.
+    fn stored_paths(&self, archive: &Archive, options: &ReadOptions) -> Result<Vec<Vec<u8>>>;
 
     /// The path of the file that is made from the one at `source`, if modders keep such sources.
     fn product_of<'p>(&self, _source: &'p str) -> Option<&'p str> {
@@ -94,7 +92,7 @@ pub trait Writer: Sync {
         Ok(())
     }
 
-    /// Those of [`Capabilities::companions`] that this job has.
+    /// The extensions of the further files that this job has, out of [`Capabilities::companions`].
     fn companions(&self, _job: &Job) -> &'static [&'static str] {
         self.capabilities().companions
     }
@@ -118,7 +116,7 @@ pub trait Writer: Sync {
 
 /// The fixed facts about a kind of archive.
 pub struct Capabilities {
-    /// What a user calls it by.
+    /// The name that a user chooses the format by.
     pub name: &'static str,
     pub games: &'static str,
     /// The versions that a user can choose from.
@@ -127,6 +125,8 @@ pub struct Capabilities {
     pub codecs: &'static [Compression],
     /// The extensions of the further files that an archive may have, without their dots.
     pub companions: &'static [&'static str],
+    /// How the name of a mod should end.
+    pub mod_ending: &'static str,
     pub has_mount_point: bool,
     pub keeps_empty_folders: bool,
     /// Whether the games are known to load more archives than their own.
@@ -145,6 +145,7 @@ impl Capabilities {
         versions: &[],
         codecs: &[],
         companions: &[],
+        mod_ending: ".pak",
         has_mount_point: false,
         keeps_empty_folders: false,
         loads_patches: true,

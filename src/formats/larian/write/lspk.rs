@@ -11,7 +11,7 @@ use super::version::LspkVersion::{self, V13, V18};
 use crate::base::error::{Result, fail};
 use crate::base::text::strip_suffix;
 use crate::base::threads;
-use crate::formats::larian::entries::PATH_BYTES;
+use crate::formats::larian::entries::{DELETED, PATH_BYTES};
 use crate::formats::larian::header::SIGNATURE;
 use crate::formats::larian::members::layout_of;
 use crate::formats::packing::{Compression, InputFile, Job, Output};
@@ -75,7 +75,13 @@ pub fn write(job: &Job, output: &mut Output) -> Result<()> {
             packer.add(member, block)?;
         }
     }
-    packer.finish(members.len() as u32, priority(job))
+    for path in &job.deletions {
+        packer.add_entry(
+            path.as_bytes(),
+            &[DELETED as u32, (DELETED >> 32) as u32, 0, 0],
+        );
+    }
+    packer.finish(job.paths().count() as u32, priority(job))
 }
 
 /// The members are sorted by the bytes of their paths, in which order version 13 hashes them.
@@ -174,8 +180,8 @@ fn zlib(plain: &[u8]) -> Result<Vec<u8>> {
 
 /// A patch ranks above all of its base, and an archive that replaces the base ranks as that did.
 fn priority(job: &Job) -> u8 {
-    let archives = job.base.iter().flat_map(|base| base.archives());
-    match archives.filter_map(layout_of).map(|it| it.priority).max() {
+    let layouts = job.archives().iter().filter_map(layout_of);
+    match layouts.map(|it| it.priority).max() {
         Some(highest) if !job.is_whole => highest.saturating_add(1),
         highest => highest.unwrap_or(0),
     }
@@ -215,12 +221,16 @@ impl Packer<'_, '_> {
             V13 => &[offset, stored, size, 0, method.into(), crc.finalize()],
             V18 => &[offset, u32::from(method) << 24, stored, size],
         };
+        self.add_entry(member.path, numbers);
+        Ok(())
+    }
+
+    fn add_entry(&mut self, path: &[u8], numbers: &[u32]) {
         let path_end = self.entries.len() + PATH_BYTES as usize;
-        self.entries.extend_from_slice(member.path);
+        self.entries.extend_from_slice(path);
         self.entries.resize(path_end, 0);
         self.entries
             .extend(numbers.iter().flat_map(|number| number.to_le_bytes()));
-        Ok(())
     }
 
     fn finish(self, count: u32, priority: u8) -> Result<()> {

@@ -41,7 +41,7 @@ pub fn of(archive: &Archive, archives: &[Archive]) -> Maker {
     }
 }
 
-/// It is empty for an archive on a server.
+/// The path is empty for an archive on a server.
 fn folder_of(archive: &Archive) -> PathBuf {
     let path = archive.source.location.path();
     let folder = path.map(|path: &Path| path.with_file_name("."));

@@ -50,6 +50,11 @@ impl Writer for LspkWriter {
         members::stored_paths(archive)
     }
 
+    /// No game is known to take a mod's delete records, so only those of the base are written.
+    fn can_delete(&self, job: &Job) -> bool {
+        job.is_whole && LspkVersion::of(job) == LspkVersion::V18
+    }
+
     fn product_of<'p>(&self, source: &'p str) -> Option<&'p str> {
         Binary::made_from(source).map(|(_, product)| product)
     }

@@ -39,7 +39,6 @@ impl LspkVersion {
 
 /// The newest version among the base's archives.
 pub fn of_base(job: &Job) -> Option<u32> {
-    let archives = job.base?.archives().iter();
-    let ours = archives.filter(|archive| layout_of(archive).is_some());
+    let ours = job.archives().iter().filter(|it| layout_of(it).is_some());
     ours.filter_map(|it| it.contents.description.version).max()
 }

@@ -131,7 +131,7 @@ impl<'a> Game<'a> {
         let name = header.name().unwrap_or_default();
         if package_id(&name) != subject.id {
             fail!(
-                Unsupported,
+                NeedsOldForm,
                 "it calls itself {name}, which is not the name that its path stands for, so the game \
                  would not load it; to copy a package, take it out in the old form"
             );
@@ -176,10 +176,10 @@ impl<'a> Game<'a> {
         };
         if self.layout() == Layout::A {
             fail!(
-                Unsupported,
+                NeedsOldForm,
                 "engine {release} takes no new package and no new imports or exports from a mod: \
                  its order of loading is worked out over the whole game; change only the values and \
-                 names of the package as `extract --legacy` gives it"
+                 names of the game's package in the old form"
             );
         }
         let tables = NewTables::new(legacy, original.as_ref())?;

@@ -1,4 +1,4 @@
-//! Finds the packages of the old form that are just what `extract --legacy` made of the game's.
+//! Finds the packages of the old form that are just the game's own, converted and not edited.
 
 use std::collections::HashMap;
 

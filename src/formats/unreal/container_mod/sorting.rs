@@ -6,7 +6,7 @@ use crate::base::error::{Result, fail};
 use crate::base::names;
 use crate::base::text::strip_suffix;
 use crate::formats::Files;
-use crate::formats::packing::{Content, InputFile, InputFolder, Job, Maker};
+use crate::formats::packing::{Content, InputFile, Job, Maker};
 use crate::formats::unreal::iostore::{container_of, is_in_container};
 use crate::formats::unreal::maker;
 use crate::formats::unreal::package::parts::{self, Part};
@@ -115,25 +115,13 @@ impl<'j, 'a> Sorted<'j, 'a> {
                     }
                 }
                 (_, Some(chunk)) => other_chunks.push((chunk, file)),
-                (_, None) => loose.push(InputFile {
-                    path: file.path.clone(),
-                    content: file.content.clone(),
-                }),
+                (_, None) => loose.push(file.clone()),
             }
         }
-        let pak = Job {
-            destination: job.destination,
-            settings: job.settings.clone(),
-            top: InputFolder::arrange(loose, Vec::new()),
-            deletions: job.deletions.clone(),
-            base: job.base,
-            stored_paths: job.stored_paths.clone(),
-            is_whole: false,
-        };
         Ok(Self {
             packages: packages.into_values().collect(),
             other_chunks,
-            pak,
+            pak: job.with_files(loose),
         })
     }
 }

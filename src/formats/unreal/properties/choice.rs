@@ -7,15 +7,12 @@ use walkdir::WalkDir;
 
 use super::fit;
 use super::schemas::{Library, Mappings};
-use crate::base::error::Result;
+use crate::base::error::{Result, error};
 use crate::base::places::is_named;
 use crate::base::text::{printable, strip_suffix};
 use crate::formats::Files;
 use crate::formats::unreal::linker::Linker;
 use crate::formats::unreal::package::Package;
-
-const ADVICE: &str = "UE4SS or Dumper-7 makes one from the running game, and modders share them; \
-    give it with --mappings FILE, or put it in the game's folder";
 
 pub struct Choice {
     pub library: Library,
@@ -73,10 +70,12 @@ pub fn choose(
         let lack = String::new();
         return Ok(Choice { library, lack });
     }
-    refusals.push(format!(
+    let lack = error!(
+        NeedsMappings,
         "unversioned properties are shown as JSON only with a .usmap file of this version of the \
-         game; {ADVICE}"
-    ));
+         game; UE4SS or Dumper-7 makes one from the running game, and modders share them"
+    );
+    refusals.push(lack.explained());
     Ok(Choice {
         library: Library::new(None),
         lack: printable(&refusals.join("; ")).into(),

@@ -37,19 +37,11 @@ pub fn maker(archive: &Archive, archives: &[Archive]) -> Maker {
 
 /// Kingdom Come has a folder for each mod. The other games load what sorts last beside their own.
 pub fn installation(job: &Job, new: &NewMod) -> Result<Installation> {
-    let mut own = job
-        .archives()
-        .iter()
-        .filter(|it| maker(it, job.archives()) != Maker::Modder);
-    let folder =
-        installing::folder_of(own.find(|it| it.under.is_none()).or(job.archives().first()))?;
-    let is_searched = |it: &&Path| is_named(it, "data") || is_named(it, "localization");
-    let Some(game) = folder
-        .ancestors()
-        .take(3)
-        .find(is_searched)
-        .and_then(Path::parent)
-    else {
+    let archives = job.archives();
+    let is_main = |it: &&Archive| it.under.is_none() && maker(it, archives) != Maker::Modder;
+    let folder = installing::folder_of(archives.iter().find(is_main).or(archives.first()))?;
+    let searched = folder.ancestors().take(3).find(|it| is_searched(it));
+    let Some(game) = searched.and_then(Path::parent) else {
         let path = new.free_path(|name| folder.join(format!("zz_{name}.pak")));
         return Ok(Installation::of_archive(path));
     };
@@ -61,9 +53,8 @@ pub fn installation(job: &Job, new: &NewMod) -> Result<Installation> {
     let text = format!("<kcd_mod><info><name>{name}</name><modid>{id}</modid></info></kcd_mod>\n");
     let mut installation = Installation::default();
     for (place, paths) in Placement::of(job).into_places() {
-        installation
-            .archives
-            .push((own_mod.join(archive_in_mod(&place, &id)), Some(paths)));
+        let archive = own_mod.join(archive_in_mod(&place, &id));
+        installation.archives.push((archive, Some(paths)));
     }
     installation.texts.push((manifest, text));
     Ok(installation)
@@ -90,14 +81,17 @@ pub fn warnings(job: &Job, placement: &Placement) -> Vec<String> {
 
 /// The folder `Mods/ID`, if `folder` is one in which Kingdom Come looks for that mod's archives.
 pub fn mod_around(folder: &Path) -> Option<&Path> {
-    let is_searched = |it: &&Path| is_named(it, "data") || is_named(it, "localization");
-    let own_mod = folder.ancestors().find(is_searched)?.parent()?;
+    let own_mod = folder.ancestors().find(|it| is_searched(it))?.parent()?;
     is_named(own_mod.parent()?, "mods").then_some(own_mod)
+}
+
+fn is_searched(folder: &Path) -> bool {
+    is_named(folder, "data") || is_named(folder, "localization")
 }
 
 fn unfit_extension(job: &Job) -> Option<String> {
     let is_pak = |name: &str| strip_suffix(name, ".pak").is_some();
-    let mut archives = job.base?.archives().iter();
+    let mut archives = job.archives().iter();
     let name = job.file_name();
     let is_unfit = !is_pak(&name) && archives.any(|it| is_pak(&it.source.location.file_name()));
     is_unfit.then(|| format!("{name}: the game loads only names that end in .pak; rename it"))

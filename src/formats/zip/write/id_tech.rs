@@ -80,8 +80,10 @@ pub fn warnings(job: &Job) -> Vec<String> {
 
 /// The archive's name, with the extension that the base's archives have.
 fn name_in_game(job: &Job) -> String {
-    let archives = job.base.map(|base| base.archives()).unwrap_or_default();
-    let mut names = archives.iter().map(|it| it.source.location.file_name());
+    let mut names = job
+        .archives()
+        .iter()
+        .map(|it| it.source.location.file_name());
     let extension = match names.find(|name| is_id_tech(name)) {
         Some(name) if is_id_tech_4(&name) => "pk4",
         Some(_) => "pk3",

@@ -108,8 +108,10 @@ impl Writer for ZipWriter {
 }
 
 fn is_for_id_tech(job: &Job) -> bool {
-    let archives = job.base.map(|base| base.archives()).unwrap_or_default();
-    let mut names = archives.iter().map(|it| it.source.location.file_name());
+    let mut names = job
+        .archives()
+        .iter()
+        .map(|it| it.source.location.file_name());
     is_id_tech(&job.file_name()) || names.any(|name| is_id_tech(&name))
 }
 

@@ -26,8 +26,7 @@ pub struct Placement<'a> {
 
 impl<'a> Placement<'a> {
     pub fn of(job: &'a Job) -> Self {
-        let archives = job.base.map(|base| base.archives()).unwrap_or_default();
-        let mut places = Vec::from_iter(archives.iter().filter_map(|it| it.under.clone()));
+        let mut places = Vec::from_iter(job.archives().iter().filter_map(|it| it.under.clone()));
         let folder = job.folder();
         let own_place = place_in(&folder, &job.file_name());
         // A mod may bring a level or a language of its own. Without a base, paths stay as they are.
@@ -134,7 +133,7 @@ pub fn archive_for(place: &str) -> String {
     format!("Mods/ID/{}", archive_in_mod(place, "NAME"))
 }
 
-/// The same, from the folder of the mod called `name`.
+/// The path of the archive with this place, from the folder of the mod called `name`.
 pub fn archive_in_mod(place: &str, name: &str) -> String {
     match inside(place, "Localization") {
         Some(language) => format!("Localization/{language}_xml.pak"),

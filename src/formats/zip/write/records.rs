@@ -19,7 +19,7 @@ pub struct Member<'a> {
     pub file: &'a InputFile<'a>,
     pub name: Vec<u8>,
     is_utf8: bool,
-    /// These four are known once its bytes are written.
+    /// The fields from here on are known once the member's bytes are written.
     pub method: u16,
     pub crc: u32,
     pub stored_size: u64,

@@ -13,12 +13,12 @@ const DELETED_FLAG: u8 = 2;
 
 #[derive(Default)]
 pub struct Entry {
-    /// Of the header that stands before the data.
+    /// The offset of the header that stands before the data.
     pub offset: u64,
     pub size: u64,
     /// Empty unless the file is compressed.
     pub block_lens: Vec<u32>,
-    /// Of the bytes as they are stored.
+    /// The hash of the bytes as they are stored.
     pub sha1: [u8; 20],
     pub is_deletion: bool,
 }

@@ -38,8 +38,9 @@ impl Writer for PakWriter {
             versions: PakVersion::NAMES,
             codecs: &[Compression::Zlib],
             companions: &["utoc", "ucas"],
+            mod_ending: "_P.pak",
             has_mount_point: true,
-            // The project, and its Content or Config.
+            // The game lays down the project's folder, and its Content or Config.
             fixed_levels: 2,
             ..Capabilities::USUAL
         }

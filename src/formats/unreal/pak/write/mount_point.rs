@@ -6,7 +6,7 @@ use crate::base::names;
 const GAME_ROOT: &str = "../../../";
 
 pub struct MountPoint {
-    /// As the index has it. It is empty or ends in `/`.
+    /// The text in the index, which is empty or ends in `/`.
     pub text: String,
     /// The folders that it puts before each path in the tree. A leading `../` adds none.
     pub folders: Vec<String>,

@@ -9,6 +9,8 @@ use crate::formats::packing::{Content, InputFile, Job};
 use crate::formats::unreal::package::parts::{self, Part};
 use crate::formats::unreal::package::{MAGIC, Package};
 
+const TAG_BYTES: u64 = MAGIC.len() as u64;
+
 /// A folder that has no base is packed as it is.
 pub fn check(job: &Job) -> Result<()> {
     let Some(base) = job.base else { return Ok(()) };
@@ -26,7 +28,15 @@ pub fn check(job: &Job) -> Result<()> {
             check_bulk_files(base, file, packed_part)?;
         }
     }
+    // A whole archive has only the base's own delete records.
+    if job.is_whole {
+        return Ok(());
+    }
     check_deletions(job, base)
+}
+
+fn is_as_in_base(file: &InputFile) -> bool {
+    matches!(file.content, Content::Base(..))
 }
 
 /// The header and the exports say where each payload lies. While they stay, so must the payloads.
@@ -35,7 +45,6 @@ fn check_bulk_files<'j>(
     header: &InputFile,
     packed: impl Fn(Part) -> Option<&'j InputFile<'j>>,
 ) -> Result<()> {
-    let is_as_in_base = |file: &InputFile| matches!(file.content, Content::Base(..));
     if !is_as_in_base(header) || !packed(Part::Exports).is_none_or(is_as_in_base) {
         return Ok(());
     }
@@ -64,13 +73,9 @@ fn check_bulk_files<'j>(
 /// A game crashes on a header whose `.uexp` or bulk file is gone.
 fn check_deletions(job: &Job, base: &dyn Files) -> Result<()> {
     let tree = base.tree();
-    let is_changed = |file: &&InputFile| !matches!(file.content, Content::Base(..));
-    let changed = job
-        .top
-        .all_files()
-        .filter(is_changed)
-        .map(|file| &file.path);
+    let changed = job.top.all_files().filter(|file| !is_as_in_base(file));
     let settled: HashSet<_> = changed
+        .map(|file| &file.path)
         .chain(&job.deletions)
         .filter_map(|path| job.in_base(path))
         .collect();
@@ -90,9 +95,8 @@ fn check_deletions(job: &Job, base: &dyn Files) -> Result<()> {
     Ok(())
 }
 
-/// A header states the size of each export, and the `.uexp` has those and a signature.
+/// A header states the size of each export, and the `.uexp` must have those.
 fn check_exports(base: &dyn Files, header: &InputFile, uexp: Option<&InputFile>) -> Result<()> {
-    let is_as_in_base = |file: &InputFile| matches!(file.content, Content::Base(..));
     let in_base = parts::at_path(base.tree(), &header.path);
     let own = |wanted| {
         in_base
@@ -128,19 +132,23 @@ fn check_exports(base: &dyn Files, header: &InputFile, uexp: Option<&InputFile>)
         );
     };
 
-    // Payloads may follow the exports, and a header does not say how many bytes they take.
-    let mut payloads_in_base = None;
+    // A header does not say what follows the exports. As a rule that is the closing tag, but some
+    // games have payloads before it, and some have no tag. So the game's own package is the measure.
+    let mut trailer_in_base = None;
     if let (Some(header), Some(uexp)) = (own(Part::Header), own(Part::Exports)) {
         let stated = stated_length(&Content::Base(base, header))?;
-        payloads_in_base = stated.and_then(|stated| base.size(uexp).checked_sub(stated));
+        trailer_in_base = stated.and_then(|stated| base.size(uexp).checked_sub(stated));
     }
     let length = uexp.size();
-    let is_exact = is_as_in_base(header) || is_as_in_base(uexp) || payloads_in_base == Some(0);
-    let expected = stated.saturating_add(payloads_in_base.unwrap_or(0));
-    let fits = match is_exact {
-        true => length == expected,
-        false => length == stated || (length > stated && ends_in_signature(uexp)?),
+    let expected = stated.saturating_add(trailer_in_base.unwrap_or(TAG_BYTES));
+    let with_tag = stated.saturating_add(TAG_BYTES);
+    let may_have_new_trailer = match trailer_in_base {
+        // An asset editor adds the tag.
+        Some(0) => length == with_tag,
+        Some(TAG_BYTES) => false,
+        _ => length >= with_tag && !is_as_in_base(header) && !is_as_in_base(uexp),
     };
+    let fits = length == expected || (may_have_new_trailer && ends_in_tag(uexp)?);
     if !fits {
         fail!(
             Unsupported,
@@ -168,7 +176,7 @@ fn is_self_contained(header: &Content) -> Result<bool> {
     Ok(end.is_some_and(|end| end <= header.size()))
 }
 
-/// The length of the `.uexp`, if this is the header of a cooked package that has one.
+/// The length of the exports, if this is the header of a cooked package that has a `.uexp`.
 fn stated_length(header: &Content) -> Result<Option<u64>> {
     let Some(package) = parse(header)? else {
         return Ok(None);
@@ -178,10 +186,10 @@ fn stated_length(header: &Content) -> Result<Option<u64>> {
         return Ok(None);
     }
     let end = package.exports_end().ok();
-    Ok(end.map(|end| end - header_size + MAGIC.len() as u64))
+    Ok(end.map(|end| end - header_size))
 }
 
-fn ends_in_signature(uexp: &InputFile) -> Result<bool> {
-    let end = uexp.read(uexp.size() - MAGIC.len() as u64..uexp.size())?;
+fn ends_in_tag(uexp: &InputFile) -> Result<bool> {
+    let end = uexp.read(uexp.size() - TAG_BYTES..uexp.size())?;
     Ok(end == MAGIC[..])
 }

@@ -24,8 +24,7 @@ pub fn is_patch_name(name: &str) -> bool {
 
 /// The pak of the base to take after: the largest that is no patch or mod, if there is one.
 pub fn model<'a>(job: &Job<'a>) -> Option<&'a Archive> {
-    let paks = job.base?.archives().iter();
-    let paks = paks.filter(|archive| is_pak(archive));
+    let paks = job.archives().iter().filter(|archive| is_pak(archive));
     paks.max_by_key(|pak| {
         let is_patch = is_patch_name(&pak.source.location.file_name());
         (!is_patch, pak.source.len())
@@ -36,8 +35,11 @@ pub fn version(job: &Job) -> PakVersion {
     let chosen = job.settings.version.as_deref().and_then(PakVersion::named);
     let inherited = || model(job).map(version_for);
     // Every engine that has containers writes version 11 at least.
-    let mut archives = job.base.iter().flat_map(|base| base.archives());
-    let of_containers = archives.any(is_container).then_some(PakVersion::V11);
+    let of_containers = job
+        .archives()
+        .iter()
+        .any(is_container)
+        .then_some(PakVersion::V11);
     let version = chosen.or_else(inherited).or(of_containers);
     version.unwrap_or(DEFAULT_VERSION)
 }
@@ -69,7 +71,7 @@ pub fn mount_point(job: &Job) -> MountPoint {
         return MountPoint::new(chosen);
     }
     // This is what Epic's tools give the empty pak beside a container.
-    if job.paths().next().is_none() && job.base.is_some() && !job.is_whole {
+    if job.paths().next().is_none() && job.is_patch() {
         return MountPoint::new("/");
     }
     // The mount point of an empty pak means nothing.

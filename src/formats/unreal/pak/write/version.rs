@@ -1,6 +1,6 @@
 //! The versions that can be written, and what sets them apart.
 
-/// In the order of their age.
+/// The versions that can be written, from the oldest to the newest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum PakVersion {
     V3,

@@ -31,7 +31,7 @@ fn unfit_extension(job: &Job) -> Option<String> {
     let ends_in = |suffix| strip_suffix(&name, suffix).is_some();
     let reason = if ends_in(".utoc") || ends_in(".ucas") {
         "this is a pak, which the game cannot load as an IoStore container; \
-         with --base, a name that ends in _P.pak gets the container beside it"
+         in a patch for its game, a name that ends in _P.pak gets the container beside it"
     } else if !ends_in(".pak") {
         "the game looks only for names that end in .pak; end this one in _P.pak"
     } else {
@@ -166,7 +166,11 @@ mod tests {
         assert_warns(&PakWriter, &job("mods/Mine_p.PAK", &files), &[]);
         assert_warns(&PakWriter, &job("Mine.pak", &files), &["own files"]);
         assert_warns(&PakWriter, &job("Mine_P", &files), &["looks only"]);
-        assert_warns(&PakWriter, &job("Mine_P.utoc", &files), &["--base"]);
+        assert_warns(
+            &PakWriter,
+            &job("Mine_P.utoc", &files),
+            &["IoStore container"],
+        );
     }
 
     #[test]

@@ -137,6 +137,10 @@ impl<'a> Json<'a> {
         self.blame(error!(Damaged, "{}", printable(&why.to_string())))
     }
 
+    pub fn refuse_without_mappings(self, why: impl Display) -> Error {
+        self.blame(error!(NeedsMappings, "{}", printable(&why.to_string())))
+    }
+
     pub fn expected(self, what: impl Display) -> Error {
         self.refuse(format_args!(
             "{} does not fit: it must be {what}",

@@ -51,9 +51,8 @@ impl Builder<'_> {
                 Value::SoftObject(Box::new(self.soft_path(ty, &scalar, json)?))
             }
             Type::UnstatedByte(_) | Type::UnstatedStruct(_) => {
-                return Err(json.refuse(
-                    "the package does not say what this container holds; give the game's .usmap \
-                     file with --mappings",
+                return Err(json.refuse_without_mappings(
+                    "only the game's .usmap file says what this container holds",
                 ));
             }
             _ => return Err(json.expected("an $opaque value, since its layout is not known")),
@@ -111,7 +110,8 @@ impl Builder<'_> {
         let mut stored_names = self.references.package.names.texts();
         let needs_vetting = names.is_none() && self.memo.vetted.insert(name.clone());
         if needs_vetting && !stored_names.any(|stored| stored.eq_ignore_ascii_case(&name)) {
-            let why = "is new to the package, and only --mappings can tell whether the enum has it";
+            let why =
+                "is new to the package, and only a .usmap file can tell whether the enum has it";
             self.warn(json, format_args!("{name} {why}"));
         }
         Ok(Value::EnumName(Box::new(word), link.clone()))

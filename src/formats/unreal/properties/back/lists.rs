@@ -265,10 +265,11 @@ impl Builder<'_> {
         if !known.is_empty() {
             why += &format!("; it has {known}");
         }
-        if !is_complete {
-            why += "; a property that the package has nowhere needs the game's .usmap file, given with --mappings";
+        if is_complete {
+            return json.refuse(why);
         }
-        json.refuse(why)
+        why += "; a property that the package has nowhere needs the game's .usmap file";
+        json.refuse_without_mappings(why)
     }
 }
 

@@ -205,7 +205,7 @@ fn a_new_property_in_a_tagged_package_needs_a_type() {
             .take_back(json.to_string().as_bytes())
             .err()
             .unwrap();
-        assert!(error.to_string().contains("--mappings"), "{error}");
+        assert!(error.to_string().contains(".usmap"), "{error}");
 
         let mapped = Game::new(game(storage), &usmap(4, &ENGINE_CLASSES)).unwrap();
         assert_eq!(json_of(&edited(&mapped, &json, &[])), json);

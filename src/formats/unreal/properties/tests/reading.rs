@@ -54,7 +54,7 @@ fn unversioned_properties_have_no_view_without_mappings_that_fit() {
         let game = Game::new(game(Storage::Unversioned), usmap).unwrap();
         game.view().unwrap_err().to_string()
     };
-    assert!(why(&[]).contains("--mappings"));
+    assert!(why(&[]).contains(".usmap"));
     // The table itself reads well with these, but another package of the game does not.
     let mut classes = ENGINE_CLASSES;
     classes[1].1 = &classes[1].1[..1];

@@ -4,16 +4,13 @@
 
 use std::collections::HashMap;
 
-use quick_xml::events::{BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
-
 use crate::base::error::{Result, fail};
-use crate::formats::common::xml::not_xml;
+use crate::formats::common::xml::Reader;
 
 /// The values of a node that tell a module. Those that the node lacks are empty.
 #[derive(Debug, Default, PartialEq)]
 pub struct Module {
-    /// It is in lower case.
+    /// The UUID is in lower case.
     pub uuid: String,
     pub folder: String,
     pub name: String,
@@ -49,45 +46,29 @@ pub fn enabled_modules(settings: &str) -> Result<Vec<Module>> {
     Ok(enabled)
 }
 
-/// Every node's id and values, in the order in which the nodes end.
+/// Every node's id and values, in the order in which the nodes start.
 fn nodes(text: &str) -> Result<Vec<(String, Module)>> {
-    let mut reader = Reader::from_str(text);
-    reader.config_mut().expand_empty_elements = true;
-    let mut open = Vec::new();
-    let mut closed = Vec::new();
-    loop {
-        match reader.read_event().map_err(not_xml)? {
-            Event::Start(tag) if tag.name().0 == "node" => {
-                open.push((attribute(&tag, "id")?, Module::default()));
+    let mut reader = Reader::lenient(text);
+    let mut nodes: Vec<(String, Module)> = Vec::new();
+    // For each depth, this has the place in `nodes` of the last node there.
+    let mut last_nodes = HashMap::new();
+    while let Some(element) = reader.next_element()? {
+        let get = |name| element.get(name).unwrap_or_default().trim().to_owned();
+        if element.name == "node" {
+            last_nodes.insert(reader.depth, nodes.len());
+            nodes.push((get("id"), Module::default()));
+        } else if let Some(&parent) = last_nodes.get(&(reader.depth - 1)) {
+            let (_, module) = &mut nodes[parent];
+            match get("id").as_str() {
+                "UUID" => module.uuid = get("value").to_lowercase(),
+                "Folder" => module.folder = get("value"),
+                "Name" => module.name = get("value"),
+                "Version" | "Version64" => module.version = get("value"),
+                _ => {}
             }
-            Event::Start(tag) if tag.name().0 == "attribute" => {
-                let Some((_, module)) = open.last_mut() else {
-                    continue;
-                };
-                let value = || attribute(&tag, "value");
-                match attribute(&tag, "id")?.as_str() {
-                    "UUID" => module.uuid = value()?.to_lowercase(),
-                    "Folder" => module.folder = value()?,
-                    "Name" => module.name = value()?,
-                    "Version" | "Version64" => module.version = value()?,
-                    _ => {}
-                }
-            }
-            Event::End(tag) if tag.name().0 == "node" => closed.extend(open.pop()),
-            Event::Eof if open.is_empty() => return Ok(closed),
-            Event::Eof => return Err(not_xml("it ends inside a node")),
-            _ => {}
         }
     }
-}
-
-/// An attribute that is missing counts as empty.
-fn attribute(tag: &BytesStart, name: &str) -> Result<String> {
-    let Some(attribute) = tag.try_get_attribute(name).map_err(not_xml)? else {
-        return Ok(String::new());
-    };
-    let value = attribute.normalized_value(XmlVersion::Implicit1_0);
-    Ok(value.map_err(not_xml)?.trim().to_owned())
+    Ok(nodes)
 }
 
 #[cfg(test)]
@@ -105,6 +86,13 @@ mod tests {
     fn a_module_is_not_taken_for_one_that_it_needs() {
         assert_eq!(own_module(&meta("AB-12")).unwrap().uuid, "ab-12");
         assert!(own_module(&settings(&["a"], &[])).is_err());
+    }
+
+    #[test]
+    fn a_bare_ampersand_or_bracket_is_put_up_with() {
+        let description = r#"<attribute id="Description" value="Bows & arrows; a < b"/>"#;
+        let meta = meta("a").replacen("<attribute", &format!("{description}<attribute"), 1);
+        assert_eq!(own_module(&meta).unwrap().uuid, "a");
     }
 
     #[test]

@@ -5,13 +5,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use quick_xml::Reader;
-use quick_xml::events::Event;
-
 use crate::base::error::Result;
 use crate::base::names::folded;
 use crate::base::text;
-use crate::formats::common::xml::not_xml;
+use crate::formats::common::xml::Reader;
 use crate::source::find_in_any_case;
 
 pub const MOD_ORDER: &str = "mod_order.txt";
@@ -72,19 +69,13 @@ fn lines_by_name(text: &str) -> HashMap<String, usize> {
 
 /// The first game's manifests have no id.
 pub fn mod_id(manifest: &str) -> Result<Option<String>> {
-    let mut reader = Reader::from_str(manifest);
-    // People write descriptions such as "Bows & arrows" by hand.
-    reader.config_mut().allow_dangling_amp = true;
-    loop {
-        match reader.read_event().map_err(not_xml)? {
-            Event::Start(tag) if tag.name().0.eq_ignore_ascii_case("modid") => {
-                let id = reader.read_text(tag.name()).map_err(not_xml)?;
-                return Ok(Some(id.trim().to_owned()));
-            }
-            Event::Eof => return Ok(None),
-            _ => {}
+    let mut reader = Reader::lenient(manifest);
+    while let Some(element) = reader.next_element()? {
+        if element.name.eq_ignore_ascii_case("modid") {
+            return Ok(Some(reader.text()?.trim().to_owned()));
         }
     }
+    Ok(None)
 }
 
 #[cfg(test)]

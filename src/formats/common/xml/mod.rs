@@ -1,4 +1,4 @@
-//! XML for views: written in one fixed form, and read back in any form that an editor saves.
+//! XML, which is written in one fixed form, and read back in any form that an editor saves.
 
 mod read;
 mod signs;
@@ -6,5 +6,5 @@ mod signs;
 mod tests;
 mod write;
 
-pub use read::{Element, Reader, not_xml, parse};
+pub use read::{Element, Reader, parse};
 pub use write::{Document, Writer};

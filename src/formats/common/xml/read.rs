@@ -23,7 +23,8 @@ pub struct Reader<'a> {
     /// Where the last tag or text starts. A message names the line of this byte.
     position: usize,
     /// How many elements are open.
-    depth: usize,
+    pub depth: usize,
+    is_lenient: bool,
     /// Each warning, with the position at which it was first given.
     warnings: Vec<(usize, &'static str)>,
 }
@@ -70,15 +71,17 @@ impl Element {
         error!(Damaged, "an element <{}> does not belong here", self.name)
     }
 
-    fn of(tag: &BytesStart) -> Result<Self> {
+    fn of(tag: &BytesStart, is_lenient: bool) -> Result<Self> {
         let mut attributes = Vec::new();
         for attribute in tag.attributes() {
             let attribute = attribute.map_err(not_xml)?;
-            if attribute.value.contains('<') {
+            if attribute.value.contains('<') && !is_lenient {
                 return Err(not_xml("a value has a <; write &lt;, or close its quotes"));
             }
-            let value = attribute.normalized_value(XmlVersion::Implicit1_0);
-            let value = with_controls(&value.map_err(not_xml)?);
+            let value = match attribute.normalized_value(XmlVersion::Implicit1_0) {
+                Err(_) if is_lenient => attribute.value.to_string(),
+                value => with_controls(&value.map_err(not_xml)?),
+            };
             attributes.push((attribute.key.0.to_owned(), value));
         }
         Ok(Self {
@@ -97,7 +100,28 @@ impl<'a> Reader<'a> {
             events,
             position: 0,
             depth: 0,
+            is_lenient: false,
             warnings: Vec::new(),
+        }
+    }
+
+    /// A reader for a file of the game's, such as a mod's manifest, of which only a few values
+    /// matter. People write "Bows & arrows" there, and the games put up with it.
+    pub fn lenient(text: &'a str) -> Self {
+        let mut reader = Self::new(text);
+        reader.events.config_mut().allow_dangling_amp = true;
+        reader.is_lenient = true;
+        reader
+    }
+
+    /// Opens the next element, at whatever depth. Gives `None` at the end of the file.
+    pub fn next_element(&mut self) -> Result<Option<Element>> {
+        loop {
+            match self.next_item()? {
+                Item::Start(element) => return Ok(Some(element)),
+                Item::EndOfFile => return Ok(None),
+                Item::End | Item::Text(_) => {}
+            }
         }
     }
 
@@ -198,7 +222,7 @@ impl<'a> Reader<'a> {
             return Ok(match event.map_err(not_xml)? {
                 Event::Start(tag) | Event::Empty(tag) => {
                     self.depth += 1;
-                    Item::Start(Element::of(&tag)?)
+                    Item::Start(Element::of(&tag, self.is_lenient)?)
                 }
                 Event::End(_) => {
                     self.depth = self.depth.saturating_sub(1);
@@ -206,6 +230,7 @@ impl<'a> Reader<'a> {
                 }
                 Event::Text(text) => Item::Text(text.xml10_content().into_owned()),
                 Event::CData(text) => Item::Text(text.xml10_content().into_owned()),
+                Event::GeneralRef(_) | Event::DocType(_) if self.is_lenient => continue,
                 Event::GeneralRef(reference) => Item::Text(resolve(&reference)?),
                 Event::Comment(_) | Event::Decl(_) | Event::PI(_) => continue,
                 Event::DocType(_) => fail!(
@@ -252,6 +277,6 @@ fn line_at(text: &str, position: usize) -> String {
     format!("line {}", ends + 1)
 }
 
-pub fn not_xml(cause: impl Display) -> Error {
+fn not_xml(cause: impl Display) -> Error {
     error!(Damaged, "it is not valid XML: {cause}")
 }

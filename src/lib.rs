@@ -1,4 +1,4 @@
-//! pakfs mounts game `.pak` archives as read-only folders.
+//! pakfs mounts game `.pak` archives as folders, and makes mods of what is changed there.
 //!
 //! [`run`] is the program. [`Archives`] reads the same tree from a mod manager or a launcher.
 

@@ -13,7 +13,7 @@ use crate::base::limits;
 use crate::source::Source;
 
 const KEY: u8 = 0xF7;
-/// As it lies in the file.
+/// The signature as it lies in the file, with the key applied.
 const SIGNATURE: &[u8] = b"\x37\xBD\x37\x4D";
 /// The signature and a version.
 const HEADER_BYTES: u64 = 8;
@@ -80,9 +80,9 @@ fn data_start(source: &Source, options: &ReadOptions) -> Result<u64> {
 
 struct Entries<'a> {
     reader: Box<dyn Read + 'a>,
-    /// In the file.
+    /// The reader's offset in the file.
     position: u64,
-    /// That of the entry that was read last.
+    /// The path of the entry that was read last.
     path: Vec<u8>,
 }
 

@@ -132,7 +132,7 @@ fn has_version(archive: &Archive, version: u32) -> bool {
     description.format == "enpak" && description.version == Some(version)
 }
 
-/// As text with `/`, which the code page of the writing turns into the same bytes again.
+/// The paths are UTF-8 with `/`. Writing encodes them again, which gives the bytes that were stored.
 fn stored_paths(archive: &Archive, options: &ReadOptions) -> Result<Vec<Vec<u8>>> {
     if archive.contents.description.format != "enpak" {
         return Ok(Vec::new());
@@ -180,7 +180,7 @@ enum RecordType {
 struct Table<'a> {
     encoding: CodePage,
     bytes: Vec<u8>,
-    /// In the order in which the table lists them, which is that of their data.
+    /// The files, in the order of the table, which is also that of their data.
     files: Vec<&'a InputFile<'a>>,
     /// Where the next file's data goes.
     offset: u64,

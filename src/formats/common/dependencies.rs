@@ -9,9 +9,9 @@ use crate::tree::Id;
 
 /// An asset that another one cannot be loaded without.
 pub struct Need {
-    /// The same wherever the same asset is meant.
+    /// Every need for one asset has the same id.
     pub id: u64,
-    /// As the game names it. `None` where it goes by the id alone.
+    /// The game's name for the asset, or `None` where the game goes by the id alone.
     pub name: Option<String>,
     /// `None` if it is in no archive.
     pub asset: Option<Id>,
@@ -58,7 +58,7 @@ pub trait Dependencies: Send + Sync {
         Ok(HashMap::new())
     }
 
-    /// In the order of their names. Naming the classes may take the reading of other files.
+    /// A level's actors, sorted by name. To name their classes, other files may have to be read.
     fn actors(&self, _files: &dyn Files, _level: Id, _name_classes: bool) -> Result<Vec<Actor>> {
         fail!(Unsupported, "it has no actors")
     }

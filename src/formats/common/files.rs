@@ -15,7 +15,7 @@ pub trait Files: Sync {
     /// Up to `len` bytes of a file from `offset`. There are fewer only at its end.
     fn read(&self, file: Id, offset: u64, len: u64) -> Result<Bytes>;
 
-    /// In load order, as [`Tree::archive`] numbers them.
+    /// The archives are in load order, as [`Tree::archive`] numbers them.
     fn archives(&self) -> &[Archive];
 
     /// How a message names a file: by its archive and its path.

@@ -76,7 +76,7 @@ pub trait Format: Sync {
         Ok(Vec::new())
     }
 
-    /// Those of the `archives` in `folder` that the game loads, in its order. The last one wins.
+    /// Picks the `archives` in `folder` that the game loads, in its order. The last one wins.
     fn load_order(&self, folder: &Path, archives: &[&Archive]) -> Vec<Slot> {
         order::by_name(folder, archives)
     }

@@ -26,7 +26,7 @@ pub fn files_of(source: &Source, options: &ReadOptions) -> Result<Vec<(String, V
     Ok(files)
 }
 
-/// The same for an archive of one file, with the default options.
+/// Like [`files_of`], for an archive of one file and with the default options.
 pub fn files(archive: &[u8]) -> Result<Vec<(String, Vec<u8>)>> {
     files_of(&Source::memory("a.pak", archive), &ReadOptions::default())
 }

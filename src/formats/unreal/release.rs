@@ -47,7 +47,7 @@ impl Release {
         Ok(release)
     }
 
-    /// The same for one container by itself, with the `global.utoc` beside it. `None` for any other
+    /// The release of one container, with the `global.utoc` beside it. `None` for any other
     /// archive, and for a container without a header.
     pub fn of_archive(archive: &Archive, options: &ReadOptions) -> Result<Option<Self>> {
         let Some(dialect) = iostore::dialect_of(archive)? else {

@@ -9,7 +9,6 @@ use super::package::{MAGIC, Package, parts, zen};
 use crate::Archives;
 use crate::volume::{Argument, Options, Sources, Volume};
 
-#[expect(dead_code)]
 #[path = "../../../tests/it/harness/needs.rs"]
 mod needs;
 

@@ -20,7 +20,7 @@ use nix::fcntl::{PosixFadviseAdvice, posix_fadvise};
 use nix::unistd::Pid;
 use serde_json::Value;
 
-pub use needs::{has_programs, setting, skip};
+pub use needs::{setting, skip};
 pub use process::{Ran, Running, has_ended, private_memory};
 
 /// Contents by path.
@@ -247,4 +247,20 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
         assert!(Instant::now() < deadline, "gave up waiting until {what}");
         thread::sleep(Duration::from_millis(5));
     }
+}
+
+/// Whether all of `programs` are installed. If not, this calls [`skip`], and the test should return.
+#[track_caller]
+#[must_use]
+pub fn has_programs(programs: &[&str]) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let mut folders: Vec<PathBuf> = env::split_paths(&path).collect();
+    folders.push("/usr/sbin".into());
+    for program in programs {
+        if !folders.iter().any(|folder| folder.join(program).is_file()) {
+            skip(&format!("{program} is not installed"));
+            return false;
+        }
+    }
+    true
 }

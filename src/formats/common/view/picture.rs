@@ -52,7 +52,7 @@ pub struct PngView {
     picture: Box<dyn Picture>,
     png: Png,
     bands: Kept,
-    /// Of each band that was ever made, so that the trailer does not decode it again.
+    /// The checksums of each band that was ever made, so that the trailer does not decode it again.
     checksums: Mutex<HashMap<u32, Checksums>>,
 }
 

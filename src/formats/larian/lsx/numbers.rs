@@ -60,7 +60,7 @@ fn show_one(stored: &mut Cursor, number: Number, text: &mut String) -> Result<()
 
 /// Respells the `shortest` digits that read back alike.
 ///
-/// Those come from `zmij`, since it rounds a tie to the even digit as .NET does, and `std` does not.
+/// The digits come from `zmij`, since it rounds a tie to the even digit as .NET does, and `std` does not.
 fn push_real(shortest: &str, most_whole_digits: i32, text: &mut String) {
     let unsigned = shortest.trim_start_matches('-');
     text.push_str(&shortest[..shortest.len() - unsigned.len()]);

@@ -120,7 +120,7 @@ pub fn parse_plain(element: &Element, form: Form, xml: &mut Reader) -> Result<Ve
     Ok(stored)
 }
 
-/// The same for a `TranslatedFSString`, which lies inside `level` others.
+/// Parses a `TranslatedFSString`, which lies inside `level` others.
 pub fn parse_with_arguments(
     element: &Element,
     form: Form,

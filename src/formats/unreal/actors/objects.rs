@@ -78,7 +78,7 @@ pub struct Actor {
 }
 
 impl Objects {
-    /// In the order of their names.
+    /// The actors, sorted by name.
     pub fn actors(&self) -> Result<Vec<Actor>> {
         let holder = self.holder()?;
         let is_actor = |&export: &usize| {

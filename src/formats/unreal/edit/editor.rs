@@ -24,7 +24,7 @@ pub struct Editor<'a> {
     pub(super) edited: Whole,
     /// Where the exports ended, in the old form. Zen's bulk records count from 0.
     pub(super) exports_end: u64,
-    /// They are looked for when the first byte is about to move. Until `finish`, their numbers are
+    /// The places are found when the first byte is about to move. Until `finish`, their numbers are
     /// those of the original.
     places: Option<Places>,
     pub(super) has_moved_bytes: bool,

@@ -27,7 +27,7 @@ pub enum Piece {
 #[derive(Default)]
 struct Assembly {
     bytes: Vec<u8>,
-    /// They count from the start of `bytes`.
+    /// The places count from the start of `bytes`.
     places: Vec<Place>,
     bulk_map: Vec<BulkRecord>,
     bulk_files: BTreeMap<Part, Vec<u8>>,

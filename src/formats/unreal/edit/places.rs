@@ -30,7 +30,7 @@ pub struct Place {
 pub enum Meaning {
     /// The offset in the cooker's file of the export's own byte `target`, in `width` bytes.
     Position { target: usize, width: usize },
-    /// The same, in data whose other positions cannot be found.
+    /// A position in data whose other positions cannot be found.
     Unmovable { target: usize },
     /// The index of the map's `record`, whose payload follows.
     MapIndex { record: usize },

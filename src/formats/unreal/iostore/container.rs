@@ -23,7 +23,7 @@ pub struct Container {
     pub header: Header,
     pub sections: Sections,
     partitions: Partitions,
-    /// As they are stored, since a large game has a million.
+    /// The records are kept as they are stored, since a large game has a million.
     block_records: Vec<u8>,
     nonces: Vec<u8>,
 }

@@ -20,7 +20,7 @@ pub struct ContainerHeader {
 /// Packages and their imports, all by id.
 #[derive(Default)]
 pub struct Entries {
-    /// In the order of their ids.
+    /// The entries are sorted by id.
     entries: Vec<Entry>,
     imports: Vec<u64>,
     pub shape: Shape,

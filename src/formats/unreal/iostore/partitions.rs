@@ -15,7 +15,7 @@ pub const ON_DEMAND: &str =
 const MAX_PARTITIONS: u32 = 4096;
 
 pub struct Partitions {
-    /// Those that are missing are there only when salvaging.
+    /// A missing partition is kept as its error, which happens only when salvaging.
     partitions: Vec<Result<Partition>>,
     partition_size: u64,
 }

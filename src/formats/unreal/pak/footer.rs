@@ -44,7 +44,7 @@ pub struct Footer {
     pub index: Region,
     /// An entry's method is an index into these.
     pub codecs: Vec<Codec>,
-    /// These two are present where the cipher is AES-CTR.
+    /// The two nonces are present where the cipher is AES-CTR.
     pub hash_index_nonce: Option<Nonce>,
     pub directory_nonce: Option<Nonce>,
 }

@@ -11,7 +11,7 @@ pub struct Stream {
 }
 
 pub enum Body {
-    /// These may be cut anywhere.
+    /// Bytes that may be cut into chunks anywhere.
     Bytes(Vec<u8>),
     Frames(Vec<Vec<u8>>),
     /// Each chunk begins with a block for seeking among its entries, which last `samples` each.

@@ -6,7 +6,7 @@ use crate::base::error::{Result, fail};
 use crate::formats::unreal::package::names::{Name, Names};
 use crate::media::sound::Shape;
 
-/// From the start of a tag to its value, in the old tags and the new.
+/// The bytes from the start of a tag to its value, in the old tags and the new.
 const TAG_SIZE: usize = 25;
 
 /// Where each value stands in the export.

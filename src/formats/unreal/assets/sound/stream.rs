@@ -30,7 +30,7 @@ pub struct Encoded<'a> {
 /// How a stream stands in its export.
 pub struct Stored {
     pub form: Form,
-    /// From the count before the format's name to the end of the last of `chunks`.
+    /// The range runs from the count before the format's name to the end of the last of `chunks`.
     pub range: Range<usize>,
     /// There is at least one. In the whole form, it is the first format's stream.
     pub chunks: Vec<Chunk>,

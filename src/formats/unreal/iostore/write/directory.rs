@@ -55,7 +55,7 @@ pub fn directory_index(paths: &[(u32, &str)]) -> Vec<u8> {
     out
 }
 
-/// It is empty, or ends in `/`.
+/// The result is empty, or ends in `/`.
 fn deepest_common_folder<'a>(paths: &[(u32, &'a str)]) -> &'a str {
     let parent = |path: &'a str| {
         let slash = path.trim_end_matches('/').rfind('/');

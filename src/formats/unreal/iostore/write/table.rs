@@ -21,7 +21,7 @@ const LARGEST_FILE: u64 = 1 << 40;
 
 pub struct Table {
     dialect: Dialect,
-    /// In the order in which the table is to list them.
+    /// The chunks, in the order in which the table is to list them.
     pub chunks: Vec<Chunk>,
     block_records: Vec<u8>,
 }

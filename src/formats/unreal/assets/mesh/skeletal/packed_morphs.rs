@@ -17,7 +17,7 @@ const MAX_MOVES: usize = 8 << 20;
 
 pub struct Packed<'a> {
     data: &'a [u8],
-    /// These two have a word for each target.
+    /// `first_batches` and `batch_counts` have a word for each target.
     first_batches: &'a [u8],
     batch_counts: &'a [u8],
     /// The length in centimetres of one unit of a move.

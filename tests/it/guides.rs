@@ -188,7 +188,7 @@ fn modding() {
 
     let ran = w.run(&examples(MODDING));
     for line in ran.exits(0, "").stderr().lines() {
-        let is_advice = line.ends_with("makes the mod") || line.contains("to take the mod out");
+        let is_advice = line.contains("` makes ") || line.contains("to take the mod out");
         assert!(is_advice, "{line}");
     }
     w.run("pakfs unmount Paks/*").ok();

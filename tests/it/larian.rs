@@ -177,8 +177,9 @@ fn names_keep_their_bytes_and_a_deletion_needs_a_whole_archive() {
     w.run(&format!("{pack} --whole")).ok();
 
     let archive = fs::read(w.path("new.pak")).unwrap();
-    let table = lz4_flex::block::decompress(&archive[40 + 2 * 64 + 8..], 2 * 272).unwrap();
+    let table = lz4_flex::block::decompress(&archive[40 + 2 * 64 + 8..], 3 * 272).unwrap();
     assert!(table.starts_with(b"PUBLIC/b\0") && table[272..].starts_with(b"Public\\a\0"));
+    assert!(table[2 * 272..].starts_with(b"gone\0"));
 }
 
 #[test]

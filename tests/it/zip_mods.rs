@@ -92,7 +92,7 @@ fn a_quake_3_mod_is_told_its_name_and_its_place() {
 
     // What an installed mod supplies already is packed all the same.
     w.run("mkdir q3/mine").ok();
-    assert_eq!(pack("q3/mine/a.pk3").exits(0, "").stderr(), "");
+    pack("q3/mine/a.pk3").warns("z_pak10.pk3 supplies the same: gfx/a");
     assert_eq!(w.mounted("q3/mine/a.pk3"), files(&[("gfx/a", "mine")]));
 }
 

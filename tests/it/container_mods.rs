@@ -413,6 +413,7 @@ fn the_old_form_says_its_engine_and_is_no_change_until_it_is_edited() {
         "{extract} --asset /Game/PatchFixtures/DA_PatchReferencer"
     ));
     assert!(said.stdout().contains("engine version 5.7"));
+    assert!(said.stdout().contains("is of engine 5.7 to 6.0"));
     let names = Vec::from_iter(w.tree("mod").into_keys());
     assert_eq!(names.len(), 4, "{names:?}");
     w.run(&pack(UE58)).fails("nothing");

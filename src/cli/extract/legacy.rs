@@ -51,11 +51,18 @@ pub fn advise(old_form: &OldForm) -> io::Result<()> {
             counted(old_form.with_stand_ins(), "package")
         );
     }
-    let engine = old_form.release.oldest;
+    let release = old_form.release;
+    let engine = release.oldest;
     let mut out = output::results();
     writeln!(
         out,
         "In the asset editor, choose the engine version {engine}."
     )?;
+    if release.newest > engine {
+        writeln!(
+            out,
+            "The game is of engine {release}, whose packages all have the version of {engine}."
+        )?;
+    }
     out.flush()
 }

@@ -21,19 +21,21 @@ pub struct Imports<'a> {
     /// Those of the Zen table keep their numbers, and what it lacks follows them.
     pub all: Vec<Spelt>,
     by_reference: HashMap<Reference, usize>,
-    by_path: HashMap<ObjectPath, usize>,
+    /// By the [`key`] of each path.
+    by_path: HashMap<String, usize>,
     spelt_bytes: usize,
     pub has_stand_ins: bool,
 }
 
 impl<'a> Imports<'a> {
     pub fn spell(links: &'a Links<'a>, tables: &'a Tables) -> Result<Self> {
+        let count = tables.imports.len();
         let mut imports = Self {
             links,
             tables,
-            all: Vec::new(),
-            by_reference: HashMap::new(),
-            by_path: HashMap::new(),
+            all: Vec::with_capacity(count),
+            by_reference: HashMap::with_capacity(count),
+            by_path: HashMap::with_capacity(count),
             spelt_bytes: 0,
             has_stand_ins: false,
         };
@@ -71,14 +73,20 @@ impl<'a> Imports<'a> {
 
     /// The outer of the import `index`, which is appended if it is missing.
     pub fn outer_of(&mut self, index: usize) -> Reference {
-        let mut path = self.all[index].path.clone();
-        if path.objects.pop().is_none() {
+        let ObjectPath { package, objects } = &self.all[index].path;
+        let Some((_, outers)) = objects.split_last() else {
             return Reference::None;
+        };
+        if let Some(&outer) = self.by_path.get(&key(package, outers)) {
+            return Reference::Import(outer);
         }
-        Reference::Import(match self.by_path.get(&folded(&path)) {
-            Some(&outer) => outer,
-            None if path.objects.is_empty() => self.add_package(path.package),
-            None => self.add(path, ObjectPath::new(CORE, "Object")),
+        let path = ObjectPath {
+            package: package.clone(),
+            objects: outers.to_vec(),
+        };
+        Reference::Import(match path.objects.is_empty() {
+            true => self.add_package(path.package),
+            false => self.add(path, ObjectPath::new(CORE, "Object")),
         })
     }
 
@@ -91,12 +99,12 @@ impl<'a> Imports<'a> {
     }
 
     fn add_object(&mut self, reference: Reference) -> Result<usize> {
-        let path = match self.links.path(reference)? {
+        let [path, class] = self.links.path_and_class(reference)?;
+        let path = match path {
             Some(path) => path,
             None => self.stand_in(reference)?,
         };
         let path = path.counted_in(&mut self.spelt_bytes)?;
-        let class = self.links.class(reference)?;
         let class = class.unwrap_or_else(|| ObjectPath::new(CORE, "Object"));
         let class = class.counted_in(&mut self.spelt_bytes)?;
         let index = self.add(path, class);
@@ -106,7 +114,8 @@ impl<'a> Imports<'a> {
 
     fn add(&mut self, path: ObjectPath, class: ObjectPath) -> usize {
         let index = self.all.len();
-        self.by_path.entry(folded(&path)).or_insert(index);
+        let key = key(&path.package, &path.objects);
+        self.by_path.entry(key).or_insert(index);
         self.all.push(Spelt { path, class });
         index
     }
@@ -128,6 +137,19 @@ impl<'a> Imports<'a> {
         let (_, hash) = self.tables.split_public(value).ok_or_else(dangling)?;
         Ok(stand_in::object(&package, hash))
     }
+}
+
+/// A path as one text in lower case. NULs divide its names, since no name has one.
+fn key(package: &str, objects: &[String]) -> String {
+    let inner_size: usize = objects.iter().map(|name| 1 + name.len()).sum();
+    let mut key = String::with_capacity(package.len() + inner_size);
+    key.push_str(package);
+    for name in objects {
+        key.push('\0');
+        key.push_str(name);
+    }
+    key.make_ascii_lowercase();
+    key
 }
 
 /// The engine ignores the case of names.

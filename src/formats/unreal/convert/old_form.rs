@@ -9,7 +9,7 @@ use crate::base::text::strip_suffix;
 use crate::formats::Files;
 use crate::formats::unreal::iostore::is_in_container;
 use crate::formats::unreal::linker::Linker;
-use crate::formats::unreal::package::{Whole, parts};
+use crate::formats::unreal::package::parts;
 use crate::formats::unreal::release::Release;
 use crate::tree::Id;
 
@@ -46,7 +46,7 @@ impl<'a> OldForm<'a> {
     }
 
     pub fn original(&self, file: Id) -> Result<Original> {
-        let zen = Whole::read(self.files, file)?;
+        let zen = self.linker.whole(self.files, file)?;
         let links = self.linker.links(self.files, file, &zen.header);
         let converted = to_legacy(&links, &zen, self.release.versions)?;
         let stand_ins = converted.has_stand_ins.into();

@@ -43,9 +43,7 @@ pub fn to_legacy(links: &Links, zen: &Whole, versions: Versions) -> Result<Conve
         has_bulk_map: !header.bulk_map.is_empty(),
     };
     let mut legacy = blank.package(has_property_lists)?;
-    for text in header.names.texts() {
-        legacy.names.push(text)?;
-    }
+    legacy.names = header.names.copy_texts();
     legacy.bulk_map = header.bulk_map.clone();
 
     let mut imports = Imports::spell(links, tables)?;

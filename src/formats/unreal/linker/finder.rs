@@ -13,13 +13,15 @@ use quick_cache::sync::Cache;
 use crate::base::error::Result;
 use crate::base::limits;
 use crate::base::threads::lock;
-use crate::formats::Files;
 use crate::formats::dependencies::Need;
 use crate::formats::unreal::content_roots::ContentRoots;
 use crate::formats::unreal::iostore::{Catalog, ChunkType, is_in_container};
 use crate::formats::unreal::package::names::package_id;
 use crate::formats::unreal::package::script_objects::ScriptObjects;
-use crate::formats::unreal::package::{ObjectPath, Package, header_size, parts, read_header};
+use crate::formats::unreal::package::{
+    ObjectPath, Package, Whole, header_size, parts, read_header,
+};
+use crate::formats::{FileRange, Files};
 use crate::tree::Id;
 
 /// The room for the headers of imported packages.
@@ -74,18 +76,32 @@ impl Linker {
 
     /// The header in `file`, which is kept for the next package that imports it.
     pub fn package(&self, files: &dyn Files, file: Id) -> Result<Arc<Package>> {
-        let new_cache = || Cache::with_weighter(1024, CACHE_BYTES, HeaderWeight);
-        let headers = self.headers.get_or_init(new_cache);
-        if let Some(package) = headers.get(&file) {
-            return Ok(package);
+        match self.headers().get(&file) {
+            Some(package) => Ok(package),
+            None => self.parse_and_keep(file, &read_header(files, file)?),
         }
+    }
+
+    /// All of the package in `file`. Its header is kept too, which spares an importer from
+    /// decompressing it a second time.
+    pub fn whole(&self, files: &dyn Files, file: Id) -> Result<Whole> {
+        let bytes = FileRange::whole(files, file).read(files)?;
+        let header = self.parse_and_keep(file, &bytes)?;
+        Whole::with_header(files, file, Package::clone(&header), &bytes)
+    }
+
+    fn parse_and_keep(&self, file: Id, start: &[u8]) -> Result<Arc<Package>> {
         // The bytes that were read may be part of a large block, which a copy does not hold on to.
-        let start = read_header(files, file)?;
-        let size = start.len().min(header_size(&start)? as usize);
+        let size = start.len().min(header_size(start)? as usize);
         let header = Bytes::copy_from_slice(&start[..size]);
         let package = Arc::new(Package::parse(&header)?);
-        headers.insert(file, package.clone());
+        self.headers().insert(file, package.clone());
         Ok(package)
+    }
+
+    fn headers(&self) -> &Cache<Id, Arc<Package>, HeaderWeight> {
+        let new_cache = || Cache::with_weighter(1024, CACHE_BYTES, HeaderWeight);
+        self.headers.get_or_init(new_cache)
     }
 
     /// Where several projects are mounted, the one that `importer` is in comes first.
@@ -95,8 +111,18 @@ impl Linker {
         name: &str,
         importer: Option<Id>,
     ) -> Result<Option<Id>> {
+        self.package_known_as(files, name, package_id(name), importer)
+    }
+
+    /// The same, for a caller that has the `id` of the name at hand.
+    pub(super) fn package_known_as(
+        &self,
+        files: &dyn Files,
+        name: &str,
+        id: u64,
+        importer: Option<Id>,
+    ) -> Result<Option<Id>> {
         let catalog = self.catalog(files)?;
-        let id = package_id(name);
         let main = catalog.main_file(files, id);
         let main = main.or_else(|| self.package_by_path(files, name, importer));
         Ok(main.or_else(|| catalog.editor_part(files, id)))

@@ -94,6 +94,17 @@ impl Links<'_> {
         }
     }
 
+    /// [`Self::path`] and [`Self::class`], with one search for an object of another package.
+    pub fn path_and_class(&self, reference: Reference) -> Result<[Option<ObjectPath>; 2]> {
+        if let Reference::Public(_) = reference
+            && let Some(found) = self.find(reference)?
+        {
+            let export = Reference::Export(found.export);
+            return self.links_of(&found).path_and_class(export);
+        }
+        Ok([self.path(reference)?, self.class(reference)?])
+    }
+
     /// The file with the header of the object's package. A compiled object has none.
     pub fn file(&self, reference: Reference) -> Result<Option<Id>> {
         match (&self.package.form, self.package.resolve(reference)?) {
@@ -183,9 +194,10 @@ impl Links<'_> {
     }
 
     fn file_of(&self, imported: &ImportedPackage) -> Result<Option<Id>> {
+        let (linker, id) = (self.linker, imported.id);
         match &imported.name {
-            Some(name) => self.linker.package_named(self.files, name, Some(self.file)),
-            None => self.linker.package_with_id(self.files, imported.id),
+            Some(name) => linker.package_known_as(self.files, name, id, Some(self.file)),
+            None => linker.package_with_id(self.files, id),
         }
     }
 

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::header::{Form, Package};
 use super::legacy::read::Head;
 use super::legacy::summary::Preamble;
-use super::objects::end_of;
+use super::objects::{Export, end_of};
 use super::{legacy, zen};
 use crate::base::error::{Result, error, fail};
 use crate::base::limits;
@@ -65,25 +65,31 @@ impl Package {
     /// Gives the header as it is now, with the exports placed end to end behind it in `order`.
     pub(super) fn lay_out(&mut self, order: &[usize]) -> Result<Vec<u8>> {
         // The offsets depend on the header's length, which does not depend on them.
-        let header_size = self.encode()?.len() as u64;
-        let mut offset = header_size;
-        for &index in order {
-            let export = &mut self.exports[index];
-            export.offset = offset;
-            export.serial_offset = match &self.form {
-                Form::Legacy(_) => offset,
-                Form::Zen(tables) if tables.layout.has_load_lists() => offset - header_size,
-                Form::Zen(_) => export.serial_offset,
-            };
-            offset += export.size;
-        }
-        self.encode()
-    }
-
-    fn encode(&self) -> Result<Vec<u8>> {
         match &self.form {
-            Form::Legacy(tables) => legacy::write::header(self, tables),
-            Form::Zen(tables) => zen::write::header(self, tables),
+            Form::Legacy(tables) => {
+                let header = legacy::write::Header::encode(self, tables)?;
+                place_exports(&mut self.exports, order, &self.form, header.size());
+                header.with_places_of(&self.exports)
+            }
+            Form::Zen(tables) => {
+                let size = zen::write::header(self, tables)?.len() as u64;
+                place_exports(&mut self.exports, order, &self.form, size);
+                zen::write::header(self, tables)
+            }
         }
+    }
+}
+
+fn place_exports(exports: &mut [Export], order: &[usize], form: &Form, header_size: u64) {
+    let mut offset = header_size;
+    for &index in order {
+        let export = &mut exports[index];
+        export.offset = offset;
+        export.serial_offset = match form {
+            Form::Legacy(_) => offset,
+            Form::Zen(tables) if tables.layout.has_load_lists() => offset - header_size,
+            Form::Zen(_) => export.serial_offset,
+        };
+        offset += export.size;
     }
 }

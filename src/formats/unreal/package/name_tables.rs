@@ -37,6 +37,8 @@ impl Names {
 
     pub fn to_legacy(&self, has_hashes: bool) -> Vec<u8> {
         let mut table = self.stored.texts.to_vec();
+        // Beside its text, a name has a length, a NUL and the hashes.
+        table.reserve(self.appended().map(|text| text.len() + 9).sum());
         for text in self.appended() {
             match text {
                 // Elsewhere an empty string has no NUL, but a name must have one.
@@ -44,7 +46,7 @@ impl Names {
                 _ => put_fstring(&mut table, text),
             }
             if has_hashes {
-                table.extend(legacy_hashes(text).map(u16::to_le_bytes).as_flattened());
+                table.extend_from_slice(legacy_hashes(text).map(u16::to_le_bytes).as_flattened());
             }
         }
         table
@@ -62,6 +64,7 @@ impl Names {
         let hashes = batch.take(count * 8)?;
         let lengths = batch.take(count * 2)?;
         let texts = batch.take(text_size)?;
+        names.reserve(count as usize, texts.len());
         let mut unread = Cursor::new(texts, "the table of names");
         for &length in lengths.as_chunks().0 {
             names.push(&Length::decode(length).read_text(&mut unread)?)?;
@@ -177,7 +180,7 @@ fn legacy_hashes(text: &str) -> [u16; 2] {
     let mut without_case: u32 = 0;
     let mut widened = Vec::with_capacity(4 * text.len());
     for unit in text.encode_utf16() {
-        widened.extend(u32::from(unit).to_le_bytes());
+        widened.extend_from_slice(&u32::from(unit).to_le_bytes());
         let upper = u8::try_from(unit).map_or(unit, |byte| byte.to_ascii_uppercase().into());
         // The engine shifts this hash the wrong way for its table.
         for byte in &upper.to_le_bytes()[..bytes_in_unit] {

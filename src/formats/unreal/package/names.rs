@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::mem;
 
 use bytes::Bytes;
 
@@ -13,6 +14,8 @@ use crate::base::limits;
 const MAX_BYTES_READ: usize = 4096;
 /// The engine's own limit on a name, in UTF-16 units.
 const MAX_UNITS_WRITTEN: usize = 1023;
+/// Going through a table so many times costs about as much as making its index.
+const SCANS_BEFORE_INDEX: usize = 64;
 
 /// An FName: a text from the package's table, and perhaps a numeric suffix.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -61,8 +64,16 @@ pub struct Names {
     text: String,
     ends: Vec<usize>,
     pub(super) stored: Stored,
-    /// The first index of each text. It is filled in when a name is first looked for.
+    lookup: Lookup,
+}
+
+/// Finds a text in a table. Most tables are searched only a few times, and so never get an index.
+#[derive(Clone, Default)]
+struct Lookup {
+    scans: usize,
+    /// The first index of each of the first `indexed` texts.
     indexes: HashMap<String, u32>,
+    indexed: usize,
 }
 
 /// The names that were read, as they were read. A text tells neither its encoding nor its hashes.
@@ -76,6 +87,21 @@ pub(super) struct Stored {
 }
 
 impl Names {
+    /// A table with the same texts, which is yet to be stored in any form.
+    pub fn copy_texts(&self) -> Self {
+        Self {
+            text: self.text.clone(),
+            ends: self.ends.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// Makes room for `count` more texts, which have so many `bytes` together.
+    pub(super) fn reserve(&mut self, count: usize, bytes: usize) {
+        self.ends.reserve(count);
+        self.text.reserve(bytes);
+    }
+
     /// Appends a text, even if the table has it already.
     pub fn push(&mut self, text: &str) -> Result<()> {
         if text.len() > MAX_BYTES_READ {
@@ -100,26 +126,38 @@ impl Names {
 
     /// The index of `text`, which is appended if the table lacks it.
     pub fn index_or_add(&mut self, text: &str) -> Result<u32> {
-        if text.contains('\0') || text.encode_utf16().count() > MAX_UNITS_WRITTEN {
+        let is_too_long =
+            text.len() > MAX_UNITS_WRITTEN && text.encode_utf16().count() > MAX_UNITS_WRITTEN;
+        if is_too_long || text.contains('\0') {
             fail!(
                 Unsupported,
                 "a name has at most 1,023 characters, and none of them is NUL"
             );
         }
-        if self.indexes.is_empty() {
-            let mut indexes = HashMap::new();
-            for (index, text) in (0..).zip(self.texts()) {
-                indexes.entry(text.to_owned()).or_insert(index);
-            }
-            self.indexes = indexes;
-        }
-        if let Some(&index) = self.indexes.get(text) {
+        if let Some(index) = self.index_of(text) {
             return Ok(index);
         }
         let index = self.count() as u32;
         self.push(text)?;
-        self.indexes.insert(text.into(), index);
         Ok(index)
+    }
+
+    fn index_of(&mut self, text: &str) -> Option<u32> {
+        if self.lookup.scans < SCANS_BEFORE_INDEX {
+            self.lookup.scans += 1;
+            let mut start = 0;
+            let is_text = |&end: &usize| {
+                let start = mem::replace(&mut start, end);
+                end - start == text.len() && self.text[start..end] == *text
+            };
+            return self.ends.iter().position(is_text).map(|it| it as u32);
+        }
+        for index in self.lookup.indexed..self.count() {
+            let own = self.text_at(index).to_owned();
+            self.lookup.indexes.entry(own).or_insert(index as u32);
+        }
+        self.lookup.indexed = self.count();
+        self.lookup.indexes.get(text).copied()
     }
 
     pub fn count(&self) -> usize {
@@ -183,9 +221,12 @@ pub fn split_number(spelt: &str) -> (&str, u32) {
 
 /// The id by which IoStore knows the package with a name such as `/Game/Ships/Brig`.
 pub fn package_id(name: &str) -> u64 {
-    // The engine folds only A to Z.
-    let folded = name.to_ascii_lowercase();
-    let bytes: Vec<u8> = folded.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let mut bytes = Vec::with_capacity(2 * name.len());
+    for unit in name.encode_utf16() {
+        // The engine folds only A to Z.
+        let folded = u8::try_from(unit).map_or(unit, |byte| byte.to_ascii_lowercase().into());
+        bytes.extend_from_slice(&folded.to_le_bytes());
+    }
     cityhasher::hash(bytes)
 }
 
@@ -212,5 +253,19 @@ mod tests {
         let texts = Vec::from_iter(names.texts());
         assert_eq!(texts, ["Rock", "Rock_02", "Rock_+2", "_2", "rock"]);
         assert!(names.find_or_add(&"a".repeat(1024)).is_err());
+    }
+
+    #[test]
+    fn a_repeated_text_is_found_at_its_first_place_with_and_without_the_index() {
+        let mut names = Names::default();
+        for text in ["Rock", "Tree", "Tree"] {
+            names.push(text).unwrap();
+        }
+        for round in 0..SCANS_BEFORE_INDEX as u32 {
+            let new = format!("Bush{round}");
+            assert_eq!(names.index_or_add("Tree").unwrap(), 1);
+            assert_eq!(names.index_or_add(&new).unwrap(), 3 + round);
+            assert_eq!(names.index_or_add(&new).unwrap(), 3 + round);
+        }
     }
 }

@@ -23,7 +23,16 @@ impl Whole {
     /// Reads the package whose header is in `file`, with its `.uexp` if it needs one.
     pub fn read(files: &dyn Files, file: Id) -> Result<Self> {
         let bytes = FileRange::whole(files, file).read(files)?;
-        let header = Package::parse(&bytes)?;
+        Self::with_header(files, file, Package::parse(&bytes)?, &bytes)
+    }
+
+    /// The same, where `bytes` are all of `file`, and `header` was parsed from them.
+    pub fn with_header(
+        files: &dyn Files,
+        file: Id,
+        header: Package,
+        bytes: &Bytes,
+    ) -> Result<Self> {
         let mut body = bytes.slice(header.stored.len()..);
         if body.is_empty() && !header.is_zen() {
             let Some(uexp) = parts::companion(files.tree(), file, &Part::Exports.extension())
@@ -70,6 +79,7 @@ impl Whole {
 
     /// Appends all that follows the header.
     pub fn put_body(&self, out: &mut Vec<u8>) {
+        out.reserve(self.exports.iter().map(Bytes::len).sum::<usize>() + self.trailer.len());
         for &index in &self.order {
             out.extend_from_slice(&self.exports[index]);
         }

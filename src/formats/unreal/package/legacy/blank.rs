@@ -11,6 +11,8 @@ use crate::formats::unreal::text::put_fstring;
 
 /// What the engine writes in a field that is left over from UE3.
 const UE3_VERSION: u32 = 864;
+/// Room for a summary that states no versions.
+const USUAL_SIZE: usize = 512;
 
 pub struct Blank<'a> {
     pub versions: Versions,
@@ -95,7 +97,8 @@ impl Blank<'_> {
             UE3_VERSION
         };
 
-        let mut out = MAGIC.to_vec();
+        let mut out = Vec::with_capacity(USUAL_SIZE);
+        out.extend(MAGIC);
         out.extend(layout.to_le_bytes());
         out.extend(ue3_version.to_le_bytes());
         match layout {

@@ -3,6 +3,8 @@
 //! The header that was read is cut at the offset of each table. The tables that a [`Package`] holds
 //! are encoded anew, all other bytes are copied, and the summary gets the new offsets and counts.
 
+use std::ops::Range;
+
 use super::fields::Field;
 use super::read::Head;
 use super::summary::Summary;
@@ -20,49 +22,87 @@ struct Section {
     known_size: usize,
 }
 
-pub fn header(package: &Package, tables: &Tables) -> Result<Vec<u8>> {
-    let (stored, summary) = (&package.stored, &tables.summary);
-    if !summary.is_complete {
-        fail!(
-            Unsupported,
-            "its header cannot be written again: the summary has fields of the game's own"
-        );
-    }
-    let original = Head::parse(stored)?.into_package()?;
-    let sections = sections(&original, summary)?;
-    let mut out = Output {
-        bytes: stored[..summary.count(stored, Field::Names)? as usize].to_vec(),
-        summary,
-    };
-    let ends = sections.iter().skip(1).map(|next| next.offset);
-    for (section, end) in sections.iter().zip(ends.chain([stored.len()])) {
-        let Some(unknown) = stored.get(section.offset + section.known_size..end) else {
-            fail!(Damaged, "the package is damaged: its tables overlap");
+/// A header that has its final length, and lacks only the places of its exports.
+pub struct Header<'a> {
+    out: Output<'a>,
+    export_form: ExportForm,
+    /// Where the table of exports lies in the new header.
+    export_table: Option<Range<usize>>,
+    /// Where the exports ended behind the header that was read.
+    old_end: Option<u64>,
+}
+
+impl<'a> Header<'a> {
+    pub fn encode(package: &Package, tables: &'a Tables) -> Result<Self> {
+        let (stored, summary) = (&package.stored, &tables.summary);
+        if !summary.is_complete {
+            fail!(
+                Unsupported,
+                "its header cannot be written again: the summary has fields of the game's own"
+            );
+        }
+        let original = Head::parse(stored)?.into_package()?;
+        let sections = sections(&original, summary)?;
+        let mut out = Output {
+            bytes: stored[..summary.count(stored, Field::Names)? as usize].to_vec(),
+            summary,
         };
-        out.set(section.field, out.bytes.len());
-        out.bytes.extend(encode(section.field, package)?);
-        out.bytes.extend(unknown);
+        let mut export_table = None;
+        let ends = sections.iter().skip(1).map(|next| next.offset);
+        for (section, end) in sections.iter().zip(ends.chain([stored.len()])) {
+            let Some(unknown) = stored.get(section.offset + section.known_size..end) else {
+                fail!(Damaged, "the package is damaged: its tables overlap");
+            };
+            let start = out.bytes.len();
+            out.set(section.field, start);
+            put_table(&mut out.bytes, section.field, package)?;
+            if section.field == Field::Exports {
+                export_table = Some(start..out.bytes.len());
+            }
+            out.bytes.extend(unknown);
+        }
+
+        out.set(Field::HeaderSize, out.bytes.len());
+        out.set(Field::ImportCount, tables.imports.len());
+        out.set(Field::ExportCount, package.exports.len());
+        if let Some(items) = &package.load_items {
+            out.set(Field::LoadItemCount, items.len() / 4);
+        }
+        if package.names.count() != original.names.count() {
+            out.set_name_counts(package.names.count());
+        }
+        if let Some(count) = tables.used_names {
+            out.set(Field::UsedNames, count);
+        }
+        Ok(Self {
+            out,
+            export_form: tables.export_form,
+            export_table,
+            old_end: end_of(&original.exports, stored.len() as u64),
+        })
     }
 
-    out.set(Field::HeaderSize, out.bytes.len());
-    out.set(Field::ImportCount, tables.imports.len());
-    out.set(Field::ExportCount, package.exports.len());
-    if let Some(items) = &package.load_items {
-        out.set(Field::LoadItemCount, items.len() / 4);
+    pub fn size(&self) -> u64 {
+        self.out.bytes.len() as u64
     }
-    if package.names.count() != original.names.count() {
-        out.set_name_counts(package.names.count());
+
+    /// `exports` are those that were encoded, at their new offsets.
+    pub fn with_places_of(mut self, exports: &[Export]) -> Result<Vec<u8>> {
+        let new_end = end_of(exports, self.size());
+        if let (Some(old_end), Some(new_end)) = (self.old_end, new_end) {
+            let distance = new_end.wrapping_sub(old_end);
+            self.out.shift(Field::BulkStart, distance);
+            self.out.shift(Field::PayloadTable, distance);
+        }
+        if let Some(place) = self.export_table {
+            let mut table = Vec::with_capacity(place.len());
+            for export in exports {
+                put_export(&mut table, export, self.export_form)?;
+            }
+            self.out.bytes.splice(place, table);
+        }
+        Ok(self.out.bytes)
     }
-    if let Some(count) = tables.used_names {
-        out.set(Field::UsedNames, count);
-    }
-    let old_end = end_of(&original.exports, stored.len() as u64);
-    let new_end = end_of(&package.exports, out.bytes.len() as u64);
-    if let (Some(old_end), Some(new_end)) = (old_end, new_end) {
-        out.shift(Field::BulkStart, new_end.wrapping_sub(old_end));
-        out.shift(Field::PayloadTable, new_end.wrapping_sub(old_end));
-    }
-    Ok(out.bytes)
 }
 
 /// The tables that lie in the header, in their order. An absent one has an offset of 0 or -1.
@@ -74,10 +114,12 @@ fn sections(original: &Package, summary: &Summary) -> Result<Vec<Section>> {
         if let Some(offset) = summary.optional_count(stored, field)
             && after_summary.contains(&offset)
         {
+            let mut known = Vec::new();
+            put_table(&mut known, field, original)?;
             sections.push(Section {
                 field,
                 offset: offset as usize,
-                known_size: encode(field, original)?.len(),
+                known_size: known.len(),
             });
         }
     }
@@ -86,35 +128,36 @@ fn sections(original: &Package, summary: &Summary) -> Result<Vec<Section>> {
     Ok(sections)
 }
 
-/// The bytes of one table, or none if it is not among the package's fields.
-fn encode(field: Field, package: &Package) -> Result<Vec<u8>> {
-    let mut out = Vec::new();
+/// Appends one table, or nothing if it is not among the package's fields.
+fn put_table(out: &mut Vec<u8>, field: Field, package: &Package) -> Result<()> {
     let Form::Legacy(tables) = &package.form else {
-        return Ok(out);
+        return Ok(());
     };
     match (field, tables.map_version) {
-        (Field::Names, _) => out = package.names.to_legacy(tables.summary.versions.ue4 >= 504),
+        (Field::Names, _) => {
+            out.extend(package.names.to_legacy(tables.summary.versions.ue4 >= 504))
+        }
         (Field::Imports, _) => {
             for import in &tables.imports {
-                put_import(&mut out, import);
+                put_import(out, import);
             }
         }
         (Field::Exports, _) => {
             for export in &package.exports {
-                put_export(&mut out, export, tables.export_form)?;
+                put_export(out, export, tables.export_form)?;
             }
         }
-        (Field::LoadItems, _) => out.extend(package.load_items.iter().flatten()),
+        (Field::LoadItems, _) => out.extend(package.load_items.as_deref().unwrap_or_default()),
         (Field::BulkMap, Some(version)) => {
             out.extend(version.to_le_bytes());
             out.extend((package.bulk_map.len() as u32).to_le_bytes());
             for record in &package.bulk_map {
-                put_bulk_record(&mut out, record, version);
+                put_bulk_record(out, record, version);
             }
         }
         _ => {}
     }
-    Ok(out)
+    Ok(())
 }
 
 fn put_import(out: &mut Vec<u8>, import: &Import) {

@@ -75,6 +75,10 @@ impl<'a> Scan<'a> {
             }
             match (marks::mark(&name, &metadata), kind_of(&metadata)) {
                 (Some(Mark::Opaque), _) => {}
+                // Deleting a view undoes its edits, so the game's view returns. It cannot return at
+                // once, since some editors delete a file in order to create it anew.
+                (Some(Mark::Whiteout(deleted)), Some(Kind::File))
+                    if matches!(self.in_game(number, deleted), Some(Item::View(_))) => {}
                 (Some(Mark::Whiteout(deleted)), _) => {
                     self.add_whiteout(number, deleted, deleted == name);
                     self.families.insert(family(&path, deleted));

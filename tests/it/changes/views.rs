@@ -73,6 +73,25 @@ fn a_folder_with_views_can_be_deleted_and_moved() {
 }
 
 #[test]
+fn a_deleted_view_returns_unedited_at_the_next_mount() {
+    let w = mounted();
+    let game = w.tree("m");
+    let edits = "set -e; cd m/pics; printf x >a.lmp.png; printf x >d.spr.pictures/0.png
+        rm a.lmp.png b.lmp.png; rm -r d.spr.pictures; test ! -e a.lmp.png";
+    for _ in 0..2 {
+        w.run(edits).ok();
+        w.mount(MOUNT);
+        assert!(w.tree("m") == game);
+    }
+    w.run("pakfs pack mod --to pak1.pak")
+        .fails("nothing in it differs");
+
+    w.run("printf again >m/pics/a.lmp.png").ok();
+    w.mount(MOUNT);
+    assert_eq!(w.run("cat m/pics/a.lmp.png").ok(), "again");
+}
+
+#[test]
 fn a_view_that_cannot_go_back_refuses_to_be_saved_over() {
     let w = mounted();
     assert_eq!(

@@ -47,6 +47,7 @@ impl Journal {
         let stored = Record::load(&self.folder)?;
         if let Some(stored) = &stored {
             self.record.installed.clone_from(&stored.installed);
+            self.record.installed_from = stored.installed_from.clone();
         }
         let path = self.folder.join(JOURNAL);
         if path.exists() || stored.as_ref() != Some(&self.record) {

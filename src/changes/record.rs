@@ -25,8 +25,11 @@ const VERSION: u64 = 1;
 #[serde(default)]
 pub struct Record {
     pub game: Game,
-    /// The files that `--install` wrote, by their absolute paths.
+    /// The files that were installed into the game, by their absolute paths.
     pub installed: BTreeMap<String, Hash>,
+    /// Where the folder was when they were installed. It tells a copy from a renamed folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub installed_from: Option<String>,
     /// The deleted folders, which stay in the folder of changes for their whiteouts.
     pub(super) hidden: BTreeSet<String>,
     pub(super) originals: BTreeMap<String, Hash>,
@@ -77,6 +80,14 @@ impl Record {
         record
             .replay(&journal.unwrap_or_default())
             .map_err(|error| error.about(journal_path.display()))?;
+        // A copy is a new mod, and what is installed still belongs to the first folder.
+        if let Some(first) = record.installed_from.as_deref().map(Path::new)
+            && first.join(RECORD).exists()
+            && places::resolve(first) != places::resolve(folder)
+        {
+            record.installed.clear();
+            record.installed_from = None;
+        }
         Ok(Some(record))
     }
 

@@ -115,6 +115,10 @@ fn advise_how_to_pack(request: &pack::Request) {
     let file = shell_word(&suggestion.request.destination.to_string_lossy());
     let advice = if suggestion.can_install {
         format!("`pakfs pack {folder} --install` makes the mod")
+    } else if suggestion.request.is_whole && suggestion.has_several_archives {
+        format!(
+            "`pakfs pack {folder} --base ARCHIVE --whole --to {file}` makes a replacement for one ARCHIVE of the game"
+        )
     } else if suggestion.request.is_whole {
         format!("`pakfs pack {folder} --whole --to {file}` makes an archive to replace the game's")
     } else {

@@ -44,13 +44,8 @@ impl Args {
             if self.json {
                 output::write_json(&mut out, &row)?;
             } else {
-                writeln!(
-                    out,
-                    "{:>8}  {:<9}  {}",
-                    row.id,
-                    row.format,
-                    printable(&row.name)
-                )?;
+                let (id, name) = (row.id, printable(&row.name));
+                writeln!(out, "steam:{id:<8}  {:<9}  {name}", row.format)?;
             }
         }
         Ok(out.flush()?)

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::ArgGroup;
@@ -119,12 +119,10 @@ impl Args {
         if !self.base.is_empty() {
             return Ok(());
         }
-        let Some(game) = recorded::game_of(&self.folder)? else {
-            bail!(Usage(format!(
-                "{}: it has no record of a game; name the game with --base, or pack the folder as it is with --format",
-                self.folder.display()
-            )));
+        let Some((folder, game)) = recorded::around(&self.folder)? else {
+            bail!(Usage(why_no_game(&self.folder)));
         };
+        self.folder = folder;
         self.base = recorded::apply(game, &mut self.reading);
         Ok(())
     }
@@ -145,6 +143,22 @@ impl Args {
     }
 }
 
+fn why_no_game(folder: &Path) -> String {
+    let shown = folder.display();
+    if folder.is_dir() {
+        return format!(
+            "{shown}: it has no record of a game; name the game with --base, or pack the folder as it is with --format"
+        );
+    }
+    let mut message = format!("{shown}: there is no such folder");
+    let mods = recorded::in_progress().unwrap_or_default();
+    if !mods.is_empty() {
+        let mods = Vec::from_iter(mods.iter().map(|it| it.to_string_lossy()));
+        message += &format!("; the mods in progress are {}", mods.join(", "));
+    }
+    message
+}
+
 pub fn request(folder: PathBuf, base: &[OsString], reading: &Reading) -> Result<Request> {
     let base = base.iter().map(|text| Argument::parse(text));
     let base = base.collect::<Result<_, _>>()?;
@@ -156,7 +170,7 @@ pub fn how_to_remove(report: &Report) -> String {
     let names = Vec::from_iter(names.map(|name| name.to_string_lossy()));
     format!(
         "to take the mod out of the game, delete {}",
-        names.join(" and ")
+        names.join(", ")
     )
 }
 

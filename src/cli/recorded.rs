@@ -56,6 +56,9 @@ pub fn behind_mount(path: &Path) -> Result<PathBuf> {
 
 /// The folder of changes that `path` is or lies in, be that through its mount or not, with its game.
 pub fn around(path: &Path) -> Result<Option<(PathBuf, Game)>> {
+    if !path.exists() {
+        return Ok(None);
+    }
     for folder in places::resolve(path).ancestors() {
         let folder = behind_mount(folder)?;
         if let Some(game) = game_of(&folder)? {

@@ -15,6 +15,9 @@ const MAX_PIXELS_PER_BYTE: u64 = 1032 * 8;
 
 /// Takes the numbers as they are stored: a game applies no gamma or colour profile either.
 pub fn decode(bytes: &[u8]) -> Result<Image> {
+    if bytes.starts_with(b"\xFF\xD8\xFF") {
+        fail!(Damaged, "it is a JPEG; export it as a PNG");
+    }
     let mut decoder = Decoder::new(Cursor::new(bytes));
     // These leave only grey with alpha and RGBA, of 8 or 16 bits.
     decoder.set_transformations(Transformations::EXPAND | Transformations::ALPHA);

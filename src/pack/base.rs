@@ -41,7 +41,6 @@ impl Base {
             && let Some(location) = earlier_version(&sources, request)?
         {
             report.warn(Warning::EarlierVersion(location.shown()));
-            destination::check_all_open(request)?;
             earlier_files = files_of(&location);
         }
         // An installed copy stays in the base of a mod that is written beside it, since the game loads both.

@@ -39,7 +39,8 @@ pub enum Error {
     #[error("the mod cannot be installed")]
     NoPlace {
         source: base::error::Error,
-        loads_patches: bool,
+        /// What to do instead, if the game loads no mods at all.
+        replacement: Option<Replacement>,
     },
     #[error("{}: not a regular file; name the archive to write", .0.display())]
     NotAFile(PathBuf),
@@ -75,6 +76,14 @@ pub enum Error {
         .path.display()
     )]
     BakesInMod { path: PathBuf, archive: String },
+    #[error(
+        "{}: it would also get the files of {other}, since a whole archive holds all of the base",
+        .replacement.archive.display()
+    )]
+    MergesArchives {
+        replacement: Replacement,
+        other: String,
+    },
 
     /// Each view comes with its path in the folder.
     #[error("{} cannot go back, so nothing was written", counted(.0.len(), "view"))]
@@ -101,6 +110,13 @@ pub enum Error {
         path: PathBuf,
         source: base::error::Error,
     },
+}
+
+/// One archive of the game, and the folder whose changes are meant for it.
+#[derive(Debug)]
+pub struct Replacement {
+    pub archive: PathBuf,
+    pub folder: PathBuf,
 }
 
 /// A choice of the user's that only some formats offer.

@@ -1,5 +1,7 @@
 //! Notices changes that would do nothing in the game. Each writer has checks of its own as well.
 
+use std::path::Path;
+
 use super::base::Base;
 use super::changes::Changes;
 use super::compare;
@@ -38,7 +40,7 @@ pub fn check_for_misnamed_views(base: &Base, changes: &Changes, report: &mut Rep
             warnings.push(Warning::Misnamed {
                 path: path.clone(),
                 asset: base.volume.tree.name(asset).to_owned(),
-                advice: advice_for(base, asset)?,
+                advice: advice_for(base, asset, path)?,
             });
         }
     }
@@ -59,16 +61,21 @@ fn asset_meant_by(base: &Base, path: &str) -> Option<Id> {
     base.volume.find_asset(stem).ok().filter(is_file)
 }
 
-fn advice_for(base: &Base, asset: Id) -> Result<String> {
+/// Names the views of `asset` that the file at `path` could be saved over.
+fn advice_for(base: &Base, asset: Id, path: &str) -> Result<String> {
     let mut names = Vec::new();
     for view in base.volume.neighbours(asset) {
         let attributes = base.volume.attributes(Inode::Listed(view))?;
         if attributes.is_some_and(|attributes| !attributes.is_one_way) {
-            names.push(base.volume.name(view));
+            names.push(base.volume.name(view).into_owned());
         }
     }
     if names.is_empty() {
         return Ok("replace that file, since it has no view that can go back".into());
+    }
+    let is_same_kind = |name: &&String| Path::new(name).extension() == Path::new(path).extension();
+    if let Some(name) = names.iter().find(is_same_kind) {
+        return Ok(format!("save over {name}"));
     }
     Ok(format!("save over {}", names.join(" or ")))
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use super::base::Base;
 use super::error::{Error, Result};
 use super::installed::{Installed, hash_of};
-use super::report::Report;
+use super::report::{Report, Warning};
 use super::request::{Progress, Request};
 use super::{destination, jobs, write};
 use crate::base::{draft, places};
@@ -24,7 +24,12 @@ pub fn install(request: &Request, progress: Progress) -> Result<Report> {
     let mut report = Report::default();
     let earlier = Installed::from(&request.folder)?;
     let base = Base::open_without(request, &earlier.locations())?;
-    let job = jobs::of_changes(request, &base, &mut report)?;
+    let mut job = jobs::of_changes(request, &base, &mut report);
+    if let Err(Error::NothingDiffers { report, .. }) = &mut job {
+        let paths = earlier.intact().map(|path| path.display().to_string());
+        report.warn_of(paths.collect(), Warning::StillInstalled);
+    }
+    let job = job?;
     let installation = plan(request, &base, &job, &earlier)?;
 
     let mut written = Vec::new();
@@ -39,7 +44,9 @@ pub fn install(request: &Request, progress: Progress) -> Result<Report> {
         create_folder_for(path)?;
         let request = Request {
             destination: path.clone(),
-            overwrites: earlier.has(path),
+            overwrites: destination::all_files_of(path)
+                .iter()
+                .any(|it| earlier.has(it)),
             ..request.clone()
         };
         let part = Job {
@@ -59,6 +66,7 @@ pub fn install(request: &Request, progress: Progress) -> Result<Report> {
 /// What can be done with a mod, as far as its game tells.
 pub struct Suggestion {
     pub can_install: bool,
+    pub has_several_archives: bool,
     /// A request to write the mod into the home, under a name that suits its game.
     pub request: Request,
 }
@@ -83,6 +91,7 @@ pub fn suggest(request: &Request) -> Result<Suggestion> {
     };
     Ok(Suggestion {
         can_install: installation.is_some(),
+        has_several_archives: base.volume.archives.len() > 1,
         request: Request {
             destination,
             is_whole: !capabilities.loads_patches,
@@ -103,9 +112,14 @@ fn plan(request: &Request, base: &Base, job: &Job, earlier: &Installed) -> Resul
         is_taken: &is_taken,
     };
     let installation = base.writer.installation(job, &new);
-    installation.map_err(|source| Error::NoPlace {
-        source,
-        loads_patches: base.writer.capabilities().loads_patches,
+    installation.map_err(|source| {
+        let changed = job.rivals().pop().map(|rival| rival.archive);
+        let archive = changed.or(job.archives().first());
+        let archive = archive.filter(|_| !base.writer.capabilities().loads_patches);
+        Error::NoPlace {
+            source,
+            replacement: archive.map(|it| request.replacement(it.absolute_path())),
+        }
     })
 }
 
@@ -153,6 +167,7 @@ fn note_in_record(folder: &Path, written: &[PathBuf], removed: &[&PathBuf]) -> R
     }
     let mut record = Record::load(folder)?.unwrap_or_default();
     record.installed.extend(hashes);
+    record.installed_from = Some(places::resolve(folder).display().to_string());
     for path in removed {
         record.installed.remove(&path.display().to_string());
     }

@@ -42,7 +42,7 @@ mod whole;
 mod write;
 
 use base::Base;
-pub use error::{Error, Result, Setting};
+pub use error::{Error, Replacement, Result, Setting};
 pub use install::{install, suggest};
 pub use report::{Report, Warning};
 pub use request::{Progress, Request};
@@ -53,6 +53,7 @@ pub fn pack(request: &Request, progress: Progress) -> Result<Report> {
         destination::check_name(request, writer)?;
     }
     destination::check_is_free(request, &request.destination)?;
+    destination::check_all_open(request)?;
 
     let mut report = Report::default();
     if let Some(writer) = request.writer

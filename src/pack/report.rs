@@ -94,6 +94,8 @@ pub enum Warning {
     Updated(Paths),
     #[error("left out as unchanged, although the game has another version by now: {0}")]
     Outdated(Paths),
+    #[error("an earlier version is still in the game; to take it out, delete {0}")]
+    StillInstalled(Paths),
     #[error("the archive also holds the files of installed mods: {0}")]
     HoldsMods(Paths),
 

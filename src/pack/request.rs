@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::error::{Error, Result, Setting};
+use super::error::{Error, Replacement, Result, Setting};
 use crate::archive::Archive;
 use crate::base::places;
 use crate::formats::Files;
@@ -65,6 +65,11 @@ impl Request {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn replacement(&self, archive: PathBuf) -> Replacement {
+        let folder = places::resolve(&self.folder);
+        Replacement { archive, folder }
     }
 
     pub(super) fn location(&self) -> Location {

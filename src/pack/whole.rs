@@ -1,7 +1,8 @@
 //! A whole archive: all that the base shows, with the changes applied.
 //!
 //! It is meant to take the place of the base, and it deletes a file only by lacking it. So it has
-//! no effect where another archive stays in the game, and it must not carry mods into the game's own.
+//! no effect where another archive stays in the game. It may replace an archive of the game's own
+//! only if it brings nothing of other archives into that.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -47,15 +48,19 @@ pub fn fill<'a>(
             suppliers.insert(base.volume.tree.archive(id) as usize);
         }
     }
-    suppliers.retain(|&it| base.makers[it] == Maker::Modder && Some(it) != overwritten);
-    let mods = Vec::from_iter(suppliers.iter().map(|&it| job.archives()[it].name.clone()));
-    if let Some(first) = mods.first()
-        && overwritten.is_some_and(|it| base.makers[it] != Maker::Modder)
-    {
-        return Err(Error::BakesInMod {
-            path: request.destination.clone(),
-            archive: first.clone(),
-        });
+    suppliers.retain(|&it| Some(it) != overwritten);
+    let is_mod = |archive: usize| base.makers[archive] == Maker::Modder;
+    let name = |&archive: &usize| job.archives()[archive].name.clone();
+    let mods = Vec::from_iter(suppliers.iter().filter(|&&it| is_mod(it)).map(name));
+    if overwritten.is_some_and(|it| !is_mod(it)) {
+        let path = request.destination.clone();
+        if let Some(archive) = mods.first().cloned() {
+            return Err(Error::BakesInMod { path, archive });
+        }
+        if let Some(other) = suppliers.first().map(name) {
+            let replacement = request.replacement(path);
+            return Err(Error::MergesArchives { replacement, other });
+        }
     }
     report.warn_of(mods, Warning::HoldsMods);
     Ok(())

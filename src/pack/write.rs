@@ -24,7 +24,6 @@ pub fn write(
     for path in &paths {
         destination::check_is_free(request, path)?;
     }
-    destination::check_all_open(request)?;
     writer.check(job)?;
 
     let written = write_files(writer, job, &paths, request.overwrites, progress);

@@ -310,7 +310,7 @@ fn where_a_game_has_no_place_for_mods_it_says_what_to_do() {
     w.write("b.pak", unreal_pak().build());
     w.write("mod/R/a", "mine");
     w.run("pakfs pack mod --base a.pak --install")
-        .fails("with --whole and --to");
+        .fails("--whole --to");
     w.run("pakfs pack mod --base b.pak --install")
         .fails("not in the folder Content/Paks");
     w.run("pakfs pack mod --install")
@@ -330,6 +330,64 @@ fn the_command_that_edit_advises_works() {
         let advice = edited.exits(0, flags).stderr();
         let packed = w.run(advice.split('`').nth(1).unwrap());
         assert!(!packed.exits(0, "").stderr().contains("warning"));
+    }
+}
+
+#[test]
+fn one_of_several_archives_is_replaced_only_by_its_own_files() {
+    let w = world();
+    w.write("A S/geometry.pak", enpak2(&[("R\\ship", "game")]));
+    w.write("A S/texture.pak", enpak2(&[("R\\hull", "game")]));
+    let original = w.tree("A S")["texture.pak"].clone();
+    w.run("pakfs edit 'A S'").warns("--base");
+    let merge = "pakfs pack Mods/A?S --whole --force --to 'A S/texture.pak'";
+    for (text, refused) in [("1", merge), ("2", "pakfs pack Paks/A?S/R --install")] {
+        w.write("Paks/A S/R/hull", text);
+        let message = w.run(refused).fails("keep the original").stderr();
+        let commands = Vec::from_iter(message.split('`').skip(1).step_by(2));
+        w.run(commands[0]);
+        assert_eq!(w.run(commands[1]).exits(0, "").stderr(), "");
+        assert_eq!(w.mounted("'A S/texture.pak'"), files(&[("R/hull", text)]));
+        assert_eq!(
+            std::fs::read(w.path("Mods/A S-texture.pak")).unwrap(),
+            original
+        );
+    }
+    w.run("pakfs pack Mods/Nope --install")
+        .exits(2, "no such folder; the mods in progress are");
+}
+
+#[test]
+fn a_copy_of_a_folder_is_another_mod_and_a_renamed_one_is_the_same() {
+    let w = world();
+    w.write("Q/id1/pak0.pak", quake(&[("a", "game")]));
+    w.write("one/a", "one");
+    assert_eq!(install(&w, "one --base Q"), ["Q/id1/pak1.pak"]);
+    w.run("cp -r one two; mv two/a two/b").ok();
+    for _ in 0..2 {
+        assert_eq!(install(&w, "two --base Q"), ["Q/id1/pak2.pak"]);
+    }
+    w.run("mv one three").ok();
+    assert_eq!(install(&w, "three --base Q"), ["Q/id1/pak1.pak"]);
+
+    w.run("rm three/a; pakfs pack three --base Q --install")
+        .fails("still in the game; to take it out, delete")
+        .fails("Q/id1/pak1.pak");
+}
+
+#[test]
+fn a_mod_of_which_one_file_was_removed_is_installed_again() {
+    let Some(w) = crate::corpus::world() else {
+        return;
+    };
+    w.run("cp -rL corpus/iostore/ue58-game G; chmod -R u+w G")
+        .ok();
+    w.write("mod/new.ini", "new");
+    let installed = install(&w, "mod --base G");
+    assert_eq!(installed.len(), 3);
+    for path in &installed {
+        std::fs::remove_file(w.path(path)).unwrap();
+        assert_eq!(install(&w, "mod --base G"), installed);
     }
 }
 

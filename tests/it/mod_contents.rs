@@ -177,7 +177,8 @@ fn an_extracted_folder_of_pictures_is_not_packed_as_a_folder() {
 #[test]
 fn a_picture_that_is_saved_under_another_name_gets_the_right_one() {
     let w = unreal_game(&texture_files("B8G8R8A8", 4));
-    let advice = "G/Content/T.png: no game loads this file; to change T.uasset, save over T.uasset.json or T.uasset.png";
+    let advice =
+        "G/Content/T.png: no game loads this file; to change T.uasset, save over T.uasset.png";
     w.write("mod/G/Content/T.png", encode_png(4, &[7; 64]));
     w.run(&format!("{PACK} Mine_P.pak")).fails(advice);
     w.write("mod/G/Content/Other.png", "a real change");
@@ -440,10 +441,10 @@ fn a_whole_archive_names_the_changes_that_other_archives_undo() {
     w.run(&format!("{PACK} {PAKS}/G-Windows.pak --whole"))
         .warns("G-Windows_0_P.pak can override your change to G/c.ini, G/a.ini;");
 
-    w.run("rm mod/G/*; touch mod/G/.wh.a.ini").ok();
+    w.run("rm mod/G/*; touch mod/G/.wh.{a,b}.ini").ok();
     w.run(&format!("{PACK} {patch_path} --whole"))
         .warns(&format!(
-            "G/a.ini: the game will still find it in {PAKS}/G-Windows.pak"
+            "G/a.ini, G/b.ini: the game will still find it in {PAKS}/G-Windows.pak"
         ));
 }
 

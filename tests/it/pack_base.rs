@@ -361,6 +361,9 @@ fn each_view_that_cannot_go_back_is_refused_by_name() {
         .fails("R/new.tf.png: this view cannot go back: the base has no such view")
         .fails("R/hull.tf.png: this view cannot go back: it is not a whole");
 
+    w.write("mod/R/hull.tf.png", b"\xFF\xD8\xFF\xE0");
+    w.run(PACK_WHOLE).fails("it is a JPEG");
+
     w.run("rm mod/R/*").ok();
     w.write("mod/R/hull.tf.png", &picture);
     w.write("mod/R/hull.tf", tf(0, 1, &[0]));
@@ -384,7 +387,8 @@ fn a_whole_archive_beside_the_old_one_deletes_nothing() {
 #[test]
 fn with_no_format_the_message_offers_a_base_too() {
     let w = World::new();
-    w.run("pakfs pack mod --to a.pak").exits(2, "--base");
+    w.run("mkdir mod; pakfs pack mod --to a.pak")
+        .exits(2, "--base");
 }
 
 #[test]

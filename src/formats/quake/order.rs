@@ -75,7 +75,7 @@ fn warnings(install: &Path, paths: &[PakPath]) -> Vec<String> {
     );
     add(
         with_capitals(paths),
-        "on Linux it finds only names in lower case",
+        "on Linux it finds only names in lower case; rename them, unless it runs under Proton or Wine",
     );
     warnings
 }

@@ -5,6 +5,8 @@
 use std::fmt::Display;
 
 use quick_xml::XmlVersion;
+use quick_xml::errors::Error::IllFormed;
+use quick_xml::errors::IllFormedError;
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesRef, BytesStart, Event};
 
@@ -218,6 +220,9 @@ impl<'a> Reader<'a> {
             // The end of an empty element takes no room, and belongs to the line of its start.
             if event.is_err() || self.events.buffer_position() as usize > start {
                 self.position = start;
+            }
+            if let Err(IllFormed(IllFormedError::UnclosedReference)) = event {
+                return Err(not_xml("a & stands by itself; write it as &amp;"));
             }
             return Ok(match event.map_err(not_xml)? {
                 Event::Start(tag) | Event::Empty(tag) => {

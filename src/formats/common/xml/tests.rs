@@ -57,7 +57,8 @@ fn every_way_to_save_gives_the_same() {
 
 #[test]
 fn a_mistake_gets_its_line() {
-    let cases: [(&[u8], &str); 10] = [
+    let cases: [(&[u8], &str); 11] = [
+        (b"<a>\n<b c=''>x & y</b></a>", "write it as &amp;"),
         (b"\n<!DOCTYPE a [<!ENTITY e 'e'>]><a/>", "reads no DOCTYPE"),
         (b"<a>\r<b c=''>&e;</b></a>", "no entity &e;"),
         (b"<a>\r\n<b c='&e;'/></a>", "not valid XML"),

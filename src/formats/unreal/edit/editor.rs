@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use bytes::Bytes;
 
+use super::known_imports::KnownImports;
 use super::places::{self, Meaning, Places};
 use crate::base::error::{Result, error, fail};
 use crate::formats::unreal::linker::Linker;
@@ -33,6 +34,8 @@ pub struct Editor<'a> {
     /// Only a container can say what a package of layout B imports. So one that has new imports is
     /// handed on in the old form, with this linker's help, and gets a new header when it is packed.
     pub(super) leaves_zen: Option<&'a Linker>,
+    /// This is filled in when an import is first looked for.
+    pub(super) known_imports: KnownImports,
     /// The objects that each export has come to use.
     pub(super) new_uses: BTreeMap<usize, BTreeSet<Reference>>,
 }
@@ -60,6 +63,7 @@ impl<'a> Editor<'a> {
             has_moved_bytes: false,
             bulk_files: BTreeMap::new(),
             leaves_zen: None,
+            known_imports: KnownImports::default(),
             new_uses: BTreeMap::new(),
         })
     }

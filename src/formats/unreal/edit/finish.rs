@@ -18,6 +18,7 @@ impl Editor<'_> {
     /// The files that differ from the original's.
     pub fn finish(mut self) -> Result<TakenBack> {
         let mut header = self.original.header.stored.to_vec();
+        self.store_added_packages()?;
         self.add_new_uses()?;
         if self.may_have_new_header() {
             if self.original.clone().lay_out()? != header {

@@ -1,6 +1,7 @@
 //! Finding and appending the imports of a package that is being edited.
 
 use super::editor::Editor;
+use super::known_imports::{Key, KnownImports};
 use crate::base::error::{Result, fail};
 use crate::formats::unreal::linker::Linker;
 use crate::formats::unreal::package::names::package_id;
@@ -19,6 +20,10 @@ impl<'a> Editor<'a> {
         path: &ObjectPath,
         class: Option<&ObjectPath>,
     ) -> Result<Reference> {
+        if self.known_imports.is_empty() {
+            let links = linker.links(self.files, self.file, self.package());
+            self.known_imports = KnownImports::of(self.package(), &links)?;
+        }
         let import = match self.package().is_zen() {
             true => self.import_by_hash(linker, path)?,
             false => self.import_by_name(linker, path, class)?,
@@ -39,7 +44,8 @@ impl<'a> Editor<'a> {
                 package: path.package.clone(),
                 objects: path.objects[..depth].to_vec(),
             };
-            if let Some(known) = self.package().legacy_import(outer, step.name()) {
+            let key = Key::named(outer, step.name());
+            if let Some(known) = self.known_imports.find(&key) {
                 outer = known;
                 continue;
             }
@@ -56,6 +62,7 @@ impl<'a> Editor<'a> {
             };
             let header = &mut self.edited.header;
             outer = header.add_legacy_import(outer, step.name(), &class)?;
+            self.known_imports.add(key, outer);
         }
         Ok(outer)
     }
@@ -69,27 +76,18 @@ impl<'a> Editor<'a> {
     }
 
     fn import_by_hash(&mut self, linker: &'a Linker, path: &ObjectPath) -> Result<Reference> {
-        let mut imported_ids = Vec::new();
-        if let Form::Zen(tables) = &self.package().form {
-            let links = linker.links(self.files, self.file, self.package());
-            imported_ids.extend(links.imported_packages(tables)?.iter().map(|it| it.id));
-        }
         let Form::Zen(tables) = &mut self.edited.header.form else {
             return Ok(Reference::None);
         };
+        let known = &mut self.known_imports;
         let whole_hash = path_hash(&path.to_string());
         let (id, hash) = (package_id(&path.package), public_hash(&path.objects));
-        let package = imported_ids.iter().position(|&imported| imported == id);
-        let is_wanted = |import: &Reference| match *import {
-            Reference::Script(value) => value == whole_hash,
-            Reference::Public(value) if tables.layout == Layout::A => value == whole_hash,
-            Reference::Public(value) => {
-                package.is_some_and(|package| tables.split_public(value) == Some((package, hash)))
-            }
-            _ => false,
+        let key = match path.is_script() || tables.layout == Layout::A {
+            true => Key::WholePath(whole_hash),
+            false => Key::InPackage { id, hash },
         };
-        if let Some(index) = tables.imports.iter().position(is_wanted) {
-            return Ok(Reference::Import(index));
+        if let Some(import) = known.find(&key) {
+            return Ok(import);
         }
 
         let new = if path.is_script() {
@@ -99,26 +97,37 @@ impl<'a> Editor<'a> {
                 Unsupported,
                 "{path} is a package, and a reference must name an object in one"
             );
-        } else if let Some(mut names) = tables.imported_packages()? {
-            if package.is_none() {
-                names.push(path.package.clone());
-                tables.set_imported_packages(&names)?;
-            }
-            tables.add_public(package.unwrap_or(imported_ids.len()), hash)
-        } else if tables.layout == Layout::B {
-            if package.is_none() {
-                tables.added_packages.push(path.package.clone());
-            }
-            self.leaves_zen = Some(linker);
-            tables.add_public(package.unwrap_or(imported_ids.len()), hash)
-        } else {
+        } else if tables.layout == Layout::A {
             fail!(
                 Unsupported,
                 "in a container of UE4 a package cannot get a new reference, such as the one to \
                  {path}: its order of loading is worked out over the whole game"
             );
+        } else {
+            if tables.layout == Layout::B {
+                self.leaves_zen = Some(linker);
+            }
+            let package = known.package(id).unwrap_or_else(|| {
+                tables.added_packages.push(path.package.clone());
+                known.add_package(id)
+            });
+            tables.add_public(package, hash)
         };
+        let import = Reference::Import(tables.imports.len());
         tables.imports.push(new);
-        Ok(Reference::Import(tables.imports.len() - 1))
+        known.add(key, import);
+        Ok(import)
+    }
+
+    /// Puts the newly imported packages into the header, in the layouts that have room for them.
+    pub(super) fn store_added_packages(&mut self) -> Result<()> {
+        if let Form::Zen(tables) = &mut self.edited.header.form
+            && !tables.added_packages.is_empty()
+            && let Some(mut names) = tables.imported_packages()?
+        {
+            names.append(&mut tables.added_packages);
+            tables.set_imported_packages(&names)?;
+        }
+        Ok(())
     }
 }

@@ -9,6 +9,7 @@ mod editor;
 mod exercise;
 mod finish;
 mod imports;
+mod known_imports;
 mod payloads;
 mod places;
 #[cfg(test)]

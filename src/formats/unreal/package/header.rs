@@ -186,16 +186,6 @@ impl Package {
         (0..self.exports.len()).find(has_hash)
     }
 
-    /// In the old form, the import called `name` that lies in `outer`.
-    pub fn legacy_import(&self, outer: Reference, name: &str) -> Option<Reference> {
-        let Form::Legacy(tables) = &self.form else {
-            return None;
-        };
-        let mut imports = tables.imports.iter();
-        let found = imports.position(|it| it.outer == outer && self.names.spells(it.name, name));
-        found.map(Reference::Import)
-    }
-
     /// Appends an import to a header of the old form.
     pub fn add_legacy_import(
         &mut self,

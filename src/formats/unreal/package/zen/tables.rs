@@ -34,7 +34,7 @@ pub struct Tables {
     pub graph: Bytes,
     /// In layouts C and D, the names of the imported packages, and then the number of each.
     pub imported_names: Bytes,
-    /// In layout B, the packages that an edit has come to import. The header has no room for them.
+    /// The packages that an edit has come to import. In layout B the header has no room for them.
     pub added_packages: Vec<String>,
 }
 

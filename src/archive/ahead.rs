@@ -22,8 +22,6 @@ use crate::base::pool::Pool;
 use crate::base::threads::{self, lock};
 
 const MAX_RUNS: usize = 3;
-/// The leads of all runs together must fit into the cache with room to spare.
-const LONGEST_LEAD: u64 = 4 << 20;
 /// The kernel's reads overtake each other, by up to so much.
 const OVERTAKING: u64 = 1 << 20;
 /// How much of a stream a worker decodes at a time.
@@ -31,6 +29,8 @@ const STREAM_STEP: u64 = 512 << 10;
 
 /// The reader has a core too.
 static MAX_WORKERS: LazyLock<usize> = LazyLock::new(|| threads::cores() - 1);
+/// The leads of all runs together must fit into the cache with room to spare.
+static LONGEST_LEAD: LazyLock<u64> = LazyLock::new(|| (*MAX_WORKERS as u64).clamp(1, 4) << 20);
 static WORKERS: LazyLock<Pool> = LazyLock::new(|| Pool::new("decode-ahead", *MAX_WORKERS));
 /// The run that was read last comes first.
 static RUNS: Mutex<VecDeque<Arc<Run>>> = Mutex::new(VecDeque::new());
@@ -233,7 +233,7 @@ mod tests {
     fn the_lead_is_bounded_and_a_jump_is_another_run() {
         let mut progress = Progress::after(0);
         progress.note_read(&(0..1 << 30), u64::MAX);
-        assert_eq!(progress.limit, (1 << 30) + LONGEST_LEAD);
+        assert_eq!(progress.limit, (1 << 30) + *LONGEST_LEAD);
         assert!(progress.continues_at((1 << 30) - (256 << 10)));
         assert!(!progress.continues_at(0) && !progress.continues_at(1 << 31));
     }

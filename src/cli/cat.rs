@@ -1,13 +1,15 @@
 //! `pakfs cat`
 
 use std::ffi::OsString;
-use std::io::Write;
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::AsFd;
 
 use anyhow::{Result, anyhow, bail};
 
+use super::Usage;
 use super::reading::{Archives, Reading};
-use super::{Usage, output};
-use crate::base::names;
+use crate::base::{names, process};
 use crate::volume::{Kind, Volume};
 
 /// Write one file, or one converted view, to standard output
@@ -51,11 +53,12 @@ impl Args {
         if attributes.kind == Kind::Folder {
             bail!("{path}: it is a folder; `pakfs extract` copies many files");
         }
-        let mut out = output::results();
+        process::release_free_memory();
+        // The standard library's own handle would cut each piece at its last line end.
+        let mut out = File::from(io::stdout().as_fd().try_clone_to_owned()?);
         volume.read_whole(item, attributes.size, |piece| -> Result<()> {
             Ok(out.write_all(piece)?)
-        })?;
-        Ok(out.flush()?)
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::mount::{DAEMON_LOG, Editing};
 use super::mount_options::MountOptions;
 use super::reading::{Archives, Reading};
-use super::{asking, output};
+use super::{asking, output, recorded};
 use crate::base::places;
 use crate::desktop::{self, Urgency};
 use crate::mount::{self, Request, Reuse, Status, background};
@@ -57,7 +57,7 @@ pub fn request(archives: &Archives, editing: &Editing) -> Result<Request> {
 /// Mounts unless that is done already, and gives the mount point.
 pub fn mount(request: &mut Request) -> Result<PathBuf> {
     match being_edited(request)? {
-        Some(point) => Ok(point),
+        Some(mount) => warn_if_outdated(&mount, request).map(|()| mount.point),
         None => start(request),
     }
 }
@@ -69,9 +69,8 @@ pub fn show(point: &Path) -> Result<()> {
         .with_context(|| format!("{} is mounted, but cannot be shown", point.display()))
 }
 
-/// The writable mount of the same game, if there is one. It may be stale, since installing the mod
-/// changes the game's folder.
-pub fn being_edited(request: &Request) -> Result<Option<PathBuf>> {
+/// The writable mount of the same game, if there is one.
+pub fn being_edited(request: &Request) -> Result<Option<Status>> {
     if request.reuse == Reuse::Replace || request.volume.no_merge {
         return Ok(None);
     }
@@ -81,10 +80,25 @@ pub fn being_edited(request: &Request) -> Result<Option<PathBuf>> {
         let has_changes = mount.changes.is_some() && (wanted.is_none() || wanted == mount.changes);
         has_changes && mount.is_alive && mount.arguments == arguments
     };
-    Ok(mount::statuses()?
-        .into_iter()
-        .rfind(is_it)
-        .map(|mount| mount.point))
+    Ok(mount::statuses()?.into_iter().rfind(is_it))
+}
+
+/// Editors may be using the mount, so it is not replaced unasked.
+fn warn_if_outdated(mount: &Status, request: &Request) -> Result<()> {
+    let game = mount
+        .changes
+        .as_deref()
+        .map(recorded::game_of)
+        .transpose()?;
+    let mappings = game.flatten().and_then(|game| game.mappings);
+    let wanted = request.mappings.as_deref().map(places::resolve);
+    if mount.is_stale || (wanted.is_some() && wanted != mappings.map(PathBuf::from)) {
+        log::warn!(
+            "{}: the game or its mappings have changed since this was mounted; unmount it first, or add --replace",
+            mount.point.display()
+        );
+    }
+    Ok(())
 }
 
 fn start(request: &mut Request) -> Result<PathBuf> {

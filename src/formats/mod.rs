@@ -73,6 +73,12 @@ pub fn has_archive_extension(path: &Path) -> bool {
         .any(|&format| has_extension_of(format, &name))
 }
 
+/// Whether putting a file into a game's folder may change what a mount of the game shows.
+pub fn is_read_from_game_folder(path: &Path) -> bool {
+    let is_mappings = crate::base::text::strip_suffix(&path.to_string_lossy(), ".usmap").is_some();
+    is_mappings || has_archive_extension(path)
+}
+
 pub fn has_extension_of(format: &dyn Format, name: &str) -> bool {
     let mut extensions = format.extensions().iter();
     extensions.any(|extension| crate::base::text::strip_suffix(name, extension).is_some())

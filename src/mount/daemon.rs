@@ -17,12 +17,12 @@ use super::{kernel, point, table, unmount};
 use crate::base::{places, process};
 use crate::changes::{Changes, Modes};
 use crate::fuse::{self, Connection};
-use crate::volume::{Sources, Volume};
+use crate::volume::Volume;
 
 /// Mounts, or finds the mount that was asked for, and tells `ready` where it is.
 /// With a mount of its own, it returns when that has ended.
 pub fn run(request: &Request, ready: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-    let sources = Sources::open(&request.arguments, &request.volume)?;
+    let sources = request.sources()?;
     let mut record = request.record(&sources);
     // A caller that wants to see each archive needs the tables read, mounted or not.
     if request.volume.on_open.is_none()

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::stamps::Stamps;
 use super::table::{self, Mount};
 use crate::base::{draft, places, process, text};
+use crate::pack::Installed;
 
 /// A daemon outlives an upgrade, so the records of earlier releases must stay readable: never
 /// rename a field. Paths are `OsString`s, since serde refuses a `PathBuf` that is not UTF-8.
@@ -60,6 +61,13 @@ impl Record {
 
     pub fn changes(&self) -> Option<&Path> {
         self.changes.as_deref().map(Path::new)
+    }
+
+    /// Whether a fresh mount would show something else.
+    pub fn is_stale(&self) -> bool {
+        let installed = self.changes().and_then(|it| Installed::from(it).ok());
+        let left_out = Vec::from_iter(installed.iter().flat_map(Installed::intact).cloned());
+        self.stamps.have_changed(&left_out)
     }
 
     pub fn describes(&self, mount: &Mount) -> bool {
@@ -195,7 +203,7 @@ mod tests {
         assert_eq!(record.point(), Path::new("/m"));
         assert_eq!(record.folder_stamp, Some((5, 6, 7)));
         assert_eq!(record.changes(), None);
-        assert!(!record.stamps.have_changed());
+        assert!(!record.is_stale());
     }
 
     #[test]

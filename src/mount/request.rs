@@ -11,6 +11,7 @@ use crate::base::{places, text};
 use crate::changes::record::Game;
 use crate::formats;
 use crate::fuse;
+use crate::pack::Installed;
 use crate::source::Location;
 use crate::volume::{self, Argument, Sources, Volume};
 
@@ -42,6 +43,20 @@ pub enum Reuse {
 }
 
 impl Request {
+    /// Opens the archives. With a folder of changes, the mod that was installed from it is left
+    /// out, as `pack` leaves it out. A change that is undone would otherwise still show, and edits
+    /// would build on files that they are not packed against.
+    pub(super) fn sources(&self) -> Result<Sources> {
+        let mut sources = Sources::open(&self.arguments, &self.volume)?;
+        if let Some(folder) = self.changes.as_deref().filter(|folder| folder.is_dir()) {
+            let installed = Installed::from(folder)?.locations();
+            if !sources.are_all_among(&installed) {
+                sources.take_out(&installed);
+            }
+        }
+        Ok(sources)
+    }
+
     /// Makes the record for this request, which has no mount point yet.
     pub(super) fn record(&self, sources: &Sources) -> Record {
         let arguments = self.arguments.iter().map(|argument| &argument.location);
@@ -93,6 +108,7 @@ impl Request {
             read.salvage,
             self.volume.network,
             self.volume.convert,
+            self.mappings.as_deref().map(places::resolve),
             self.volume.no_merge,
             self.fuse,
             self.verify,
@@ -105,6 +121,8 @@ impl Request {
         let arguments = self.arguments.iter().map(|argument| &argument.location);
         let locations = arguments.chain(sources.locations());
         record.stamps = Stamps::take(locations.filter_map(Location::path));
+        let mappings = self.mappings.as_deref();
+        record.stamps.add(mappings.filter(|file| file.is_file()));
 
         let mut volume = Volume::open(sources, &self.volume)?;
         // Only its table names the other files of an archive.
@@ -139,7 +157,7 @@ impl Request {
             let is_in_place = point.as_ref().is_none_or(|point| *point == mount.point);
             if is_in_place
                 && will_do(&record, wanted, self.reuse)
-                && !record.stamps.have_changed()
+                && !record.is_stale()
                 && mount.is_on_top()?
                 && mount.is_alive()
             {

@@ -10,7 +10,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use crate::formats::has_archive_extension;
+use crate::base::places;
+use crate::formats::is_read_from_game_folder;
 
 /// Local files and game folders, as they were at the time of mounting.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -71,22 +72,23 @@ impl Stamps {
         }
     }
 
-    /// Whether a file was written to, replaced or removed, or a folder has gained an archive.
-    pub fn have_changed(&self) -> bool {
+    /// Whether a file was written to, replaced or removed, or a folder has gained an archive or
+    /// mappings. The files that are `left_out` of the mount are no gain.
+    pub fn have_changed(&self, left_out: &[PathBuf]) -> bool {
         for (file, stamp) in &self.files {
             if Stamp::of(Path::new(file)) != *stamp {
                 return true;
             }
         }
         let mut folders = self.folders.iter().map(Path::new);
-        folders.any(|folder| self.has_gained_archive(folder))
+        folders.any(|folder| self.has_gained_file(folder, left_out))
     }
 
     fn known_files(&self) -> BTreeSet<PathBuf> {
         self.files.iter().map(|(file, _)| file.into()).collect()
     }
 
-    fn has_gained_archive(&self, folder: &Path) -> bool {
+    fn has_gained_file(&self, folder: &Path, left_out: &[PathBuf]) -> bool {
         let known = self.known_files();
         for entry in WalkDir::new(folder)
             .follow_links(true)
@@ -94,13 +96,16 @@ impl Stamps {
             .flatten()
         {
             let path = entry.path();
-            if entry.file_type().is_dir() || !has_archive_extension(path) || known.contains(path) {
+            if entry.file_type().is_dir() || !is_read_from_game_folder(path) {
+                continue;
+            }
+            if known.contains(path) || left_out.contains(&places::resolve(path)) {
                 continue;
             }
             let Ok(file) = fs::metadata(path) else {
                 continue;
             };
-            // An older archive was there when the mount was made, and was passed over.
+            // An older file was there when the mount was made, and was passed over.
             if (file.ctime(), file.ctime_nsec()) > self.taken_at {
                 return true;
             }
@@ -124,18 +129,22 @@ mod tests {
 
         let stamps = stamp();
         fs::write(game.path().join("saved-game.sav"), "").unwrap();
-        assert!(!stamps.have_changed());
+        assert!(!stamps.have_changed(&[]));
         fs::write(&archive, "longer").unwrap();
-        assert!(stamps.have_changed());
+        assert!(stamps.have_changed(&[]));
 
         let stamps = stamp();
         fs::remove_file(&archive).unwrap();
-        assert!(stamps.have_changed());
+        assert!(stamps.have_changed(&[]));
 
         let mut stamps = stamp();
         // A file system's clock may lag a little behind.
         stamps.taken_at.0 -= 1;
-        fs::write(game.path().join("mod.pak"), "").unwrap();
-        assert!(stamps.have_changed());
+        let own_mod = [places::resolve(&game.path().join("mod.pak"))];
+        fs::write(&own_mod[0], "").unwrap();
+        assert!(stamps.have_changed(&[]));
+        assert!(!stamps.have_changed(&own_mod));
+        fs::write(game.path().join("Game.USMAP"), "").unwrap();
+        assert!(stamps.have_changed(&own_mod));
     }
 }

@@ -45,7 +45,7 @@ fn status_of(mount: &Mount) -> Status {
         changes: record.changes().map(Path::to_owned),
         pid: Some(record.pid),
         is_alive,
-        is_stale: record.stamps.have_changed(),
+        is_stale: record.is_stale(),
         arguments: record.arguments,
         archives: record.archives,
     }

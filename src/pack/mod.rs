@@ -44,6 +44,7 @@ mod write;
 use base::Base;
 pub use error::{Error, Replacement, Result, Setting};
 pub use install::{install, suggest};
+pub use installed::Installed;
 pub use report::{Report, Warning};
 pub use request::{Progress, Request};
 

@@ -7,7 +7,9 @@ use nix::sys::signal::Signal;
 
 use crate::harness::{World, errno, eventually, files};
 use crate::samples::iostore::Container;
+use crate::samples::properties::usmap;
 use crate::samples::quake;
+use crate::samples::unreal::Pak;
 
 fn world() -> World {
     let w = World::new();
@@ -129,4 +131,51 @@ fn slips_in_naming_get_a_hint() {
     w.run("mkdir next; pakfs unmount next b.pk").ok();
     assert!(w.mounts().is_empty());
     w.run("pakfs unmount next").fails("`pakfs status` lists");
+}
+
+#[test]
+fn a_writable_mount_leaves_out_its_own_installed_mod() {
+    let w = World::new();
+    let members = [("G/a.ini", "old"), ("G/b.ini", "old")];
+    w.write(
+        "game/G/Content/Paks/G.pak",
+        Pak::new(11, "", &members).build(),
+    );
+    w.mount("game m --changes mod");
+    w.run("echo new | tee m/G/a.ini m/G/b.ini").ok();
+    w.run("pakfs pack mod --install").exits(0, "");
+    assert_eq!(w.status()[0]["stale"], false);
+    assert_eq!(w.mount("game m --changes mod"), w.path("m"));
+
+    // Removing a file from the folder undoes its change.
+    w.run("pakfs unmount m && rm mod/G/a.ini").ok();
+    let shown = files(&[("G/a.ini", "old"), ("G/b.ini", "new\n")]);
+    assert_eq!(w.mounted("game --changes mod"), shown);
+    assert_eq!(w.mounted("game --changes other")["G/a.ini"], b"new\n");
+}
+
+#[test]
+fn new_mappings_are_not_ignored_for_a_mount_that_exists() {
+    let w = World::new();
+    w.write("bin/xdg-open", "#!/bin/sh\n");
+    w.run("chmod +x bin/xdg-open").ok();
+    let game = Pak::new(11, "", &[("G/a.ini", "")]);
+    w.write("game/G/Content/Paks/G.pak", game.build());
+    w.write("G.usmap", usmap(3, &[]));
+
+    let without = w.mount("game --convert");
+    assert_ne!(w.mount("game --convert --mappings G.usmap"), without);
+
+    let edit = |options| {
+        w.run(&format!("pakfs edit game {options}"))
+            .exits(0, "")
+            .stderr()
+    };
+    assert!(!edit("").contains("--replace"));
+    assert!(edit("--mappings G.usmap").contains("--replace"));
+    assert!(!edit("").contains("--replace"));
+    w.run("cp G.usmap game").ok();
+    assert!(edit("").contains("--replace"));
+    assert!(!edit("--replace").contains("--replace"));
+    assert!(!edit("").contains("--replace"));
 }

@@ -1,6 +1,6 @@
 //! The files that tell a desktop about pakfs. Their text is in `files/`.
 
-use super::actions::{ACTIONS, Action};
+use super::actions::ACTIONS;
 use crate::base::text::shell_word;
 
 /// `files/mime-types.xml` says which files have these types.
@@ -33,17 +33,8 @@ pub fn for_user(program: &str) -> Vec<Entry> {
 /// package reaches those two menus in other ways.
 pub fn for_package() -> Vec<Entry> {
     let mut entries = for_everyone("pakfs");
-    for action in &ACTIONS {
-        let text = fill_action(
-            include_str!("files/thunar-send-to.desktop"),
-            action,
-            "pakfs",
-        );
-        entries.push(entry(
-            &format!("Thunar/sendto/pakfs-{}.desktop", action.id),
-            text,
-        ));
-    }
+    let send_to = include_str!("files/thunar-send-to.desktop");
+    entries.extend(for_actions("Thunar/sendto", send_to, "pakfs"));
     let extension = include_str!("files/nautilus-extension.py").into();
     entries.push(entry("nautilus-python/extensions/pakfs.py", extension));
     entries
@@ -60,17 +51,8 @@ fn for_everyone(program: &str) -> Vec<Entry> {
         entry("mime/packages/pakfs.xml", types),
         entry("kio/servicemenus/pakfs-unmount.desktop", unmount),
     ];
-    for action in &ACTIONS {
-        let text = fill_action(
-            include_str!("files/dolphin-action.desktop"),
-            action,
-            program,
-        );
-        entries.push(entry(
-            &format!("kio/servicemenus/pakfs-{}.desktop", action.id),
-            text,
-        ));
-    }
+    let service = include_str!("files/dolphin-action.desktop");
+    entries.extend(for_actions("kio/servicemenus", service, program));
     entries
 }
 
@@ -83,14 +65,16 @@ fn entry(path: &str, text: String) -> Entry {
     }
 }
 
-fn fill_action(template: &str, action: &Action, program: &str) -> String {
-    let archives = if action.is_for_archives {
-        "@MIME_TYPES@"
-    } else {
-        ""
-    };
-    let types = format!("inode/directory;{archives}");
-    fill(&action.fill(template).replace("@TYPES@", &types), program)
+/// A `.desktop` file in `folder` for each action.
+fn for_actions(folder: &str, template: &str, program: &str) -> [Entry; ACTIONS.len()] {
+    ACTIONS.map(|action| {
+        let types = match action.is_for_archives {
+            true => "inode/directory;@MIME_TYPES@",
+            false => "inode/directory;",
+        };
+        let text = fill(&action.fill(template).replace("@TYPES@", types), program);
+        entry(&format!("{folder}/pakfs-{}.desktop", action.id), text)
+    })
 }
 
 /// Completes the template of a `.desktop` file.

@@ -160,10 +160,8 @@ impl Base {
         let Some(archive) = earlier.archives.iter().find(|it| is_overwritten(it)) else {
             return Ok(());
         };
-        let is_mod = self
-            .writer
-            .maker(archive, &self.volume.archives)
-            .may_be_modder();
+        let maker = self.writer.maker(archive, &self.volume.archives);
+        let is_mod = maker.may_be_modder();
         let tree = &earlier.tree;
         let packed = packed_paths.iter().filter_map(|path| tree.find(ROOT, path));
         let packed: HashSet<Id> = packed.collect();
@@ -187,10 +185,8 @@ impl Base {
             if let Some(id) = self.find(path)
                 && let Some(member) = tree.member(id)
             {
-                wanted
-                    .entry(tree.archive(id))
-                    .or_default()
-                    .push((path, member));
+                let members = wanted.entry(tree.archive(id)).or_default();
+                members.push((path, member));
             }
         }
         let mut stored_paths = HashMap::new();

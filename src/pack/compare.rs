@@ -15,7 +15,7 @@ use crate::base::names::folded;
 use crate::base::threads;
 use crate::formats;
 use crate::formats::converter::{Converters, PICTURES};
-use crate::formats::packing::{Content, InputFile, Maker, name, parent};
+use crate::formats::packing::{Content, InputFile, Maker, join, name, parent};
 use crate::tree::Id;
 use crate::volume::{Item, ViewId};
 
@@ -145,15 +145,11 @@ fn note_deletions(changes: &mut Changes, found: &Found) {
     // The base does not show what an installed mod deletes, and yet this one must delete it too.
     let marks = found.whiteouts.iter().chain(&found.opaque_folders);
     let marks: HashSet<&str> = marks.map(String::as_str).collect();
-    let whiteouts: HashSet<_> = found
-        .whiteouts
-        .iter()
-        .map(|it| (folded(parent(it)), name(it)))
-        .collect();
+    let key = |path: &str| join(&folded(parent(path)), name(path));
+    let whiteouts: HashSet<String> = found.whiteouts.iter().map(|it| key(it)).collect();
     for path in changes.base.hidden_paths() {
         let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
-        let has_whiteout = whiteouts.contains(&(folded(parent(&path)), name(&path)));
-        if has_whiteout || folders.any(|folder| marks.contains(folder)) {
+        if whiteouts.contains(&key(&path)) || folders.any(|folder| marks.contains(folder)) {
             changes.deleted_already.insert(path);
         }
     }

@@ -13,11 +13,9 @@ use crate::volume::Volume;
 
 /// The destination, and the files with these extensions beside it.
 pub fn with_companions(destination: &Path, extensions: &[&str]) -> Vec<PathBuf> {
-    let companions = extensions.iter().map(|it| destination.with_extension(it));
-    [destination.to_owned()]
-        .into_iter()
-        .chain(companions)
-        .collect()
+    let mut paths = vec![destination.to_owned()];
+    paths.extend(extensions.iter().map(|it| destination.with_extension(it)));
+    paths
 }
 
 /// An archive, and all that any writer might have put beside it.

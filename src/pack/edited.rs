@@ -31,14 +31,8 @@ impl<'a> Edited<'a> {
             }
             in_base = self.changes.base.find(&path)?;
         }
-        let unchanged = Content::Base(&self.changes.base.volume, in_base);
-        Some(
-            self.changes
-                .replaced
-                .get(&in_base)
-                .cloned()
-                .unwrap_or(unchanged),
-        )
+        let replaced = self.changes.replaced.get(&in_base).cloned();
+        Some(replaced.unwrap_or(Content::Base(&self.changes.base.volume, in_base)))
     }
 }
 

@@ -42,11 +42,9 @@ pub fn install(request: &Request, progress: Progress) -> Result<Report> {
     }
     for (path, paths) in &installation.archives {
         create_folder_for(path)?;
+        let own_files = destination::all_files_of(path);
         let request = Request {
-            destination: path.clone(),
-            overwrites: destination::all_files_of(path)
-                .iter()
-                .any(|it| earlier.has(it)),
+            overwrites: own_files.iter().any(|it| earlier.has(it)),
             ..request.clone()
         };
         let part = Job {
@@ -128,11 +126,8 @@ fn mod_name(folder: &Path) -> String {
     const LONGEST: usize = 40;
     let folder = places::resolve(folder);
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    let name: String = name
-        .chars()
-        .filter(char::is_ascii_alphanumeric)
-        .take(LONGEST)
-        .collect();
+    let letters = name.chars().filter(char::is_ascii_alphanumeric);
+    let name: String = letters.take(LONGEST).collect();
     if name.is_empty() { "Mod".into() } else { name }
 }
 
@@ -178,11 +173,8 @@ fn note_in_record(folder: &Path, written: &[PathBuf], removed: &[&PathBuf]) -> R
 fn remove_the_rest(earlier: &Installed, request: &Request, written: &[PathBuf]) -> Result<()> {
     let folders = Vec::from_iter(written.iter().filter_map(|path| path.parent()));
     let is_in_this_game = |path: &&PathBuf| folders.iter().any(|folder| path.starts_with(folder));
-    let stale = earlier
-        .intact()
-        .filter(is_in_this_game)
-        .filter(|path| !written.contains(path));
-    let stale = Vec::from_iter(stale);
+    let mut stale = Vec::from_iter(earlier.intact().filter(is_in_this_game));
+    stale.retain(|path| !written.contains(path));
     for path in &stale {
         fs::remove_file(path).map_err(cannot_write(path))?;
     }

@@ -45,18 +45,11 @@ pub fn in_pictures(
 fn view_as_image(plan: &Plan, files: &dyn Files, edit: &Edit) -> Option<Image> {
     let view = match &edit.picture {
         Some(name) => {
-            let number = plan
-                .pictures
-                .binary_search_by(|(own, _)| names::compare(own, name));
-            &plan.pictures[number.ok()?].1
+            let pictures = &plan.pictures;
+            let number = pictures.binary_search_by(|(own, _)| names::compare(own, name));
+            &pictures[number.ok()?].1
         }
-        None => {
-            &plan
-                .beside
-                .iter()
-                .find(|(suffix, _)| *suffix == edit.suffix)?
-                .1
-        }
+        None => &plan.beside.iter().find(|it| it.0 == edit.suffix)?.1,
     };
     let bytes = view.read(files, 0..view.size()).ok()?.concat();
     png_decode::decode(&bytes).ok()
@@ -69,11 +62,7 @@ fn has_transparency(image: &Image) -> bool {
 
 /// Editors change the colour of fully transparent pixels as they please.
 fn look_alike(a: &Image, b: &Image) -> bool {
-    let mut pairs = a
-        .rgba
-        .as_chunks::<4>()
-        .0
-        .iter()
-        .zip(b.rgba.as_chunks::<4>().0);
+    let [(ours, _), (theirs, _)] = [a, b].map(|image| image.rgba.as_chunks::<4>());
+    let mut pairs = ours.iter().zip(theirs);
     a.rgba.len() == b.rgba.len() && pairs.all(|(a, b)| a == b || (a[3] == 0 && b[3] == 0))
 }

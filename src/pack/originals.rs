@@ -49,11 +49,8 @@ pub fn may_be_modded(base: &Base, file: Id) -> Result<bool> {
 /// Warns of each original that has changed since, and refuses a package of two versions.
 pub fn check_for_updates(changes: &Changes, report: &mut Report) -> PackResult<()> {
     let (base, tree) = (changes.base, changes.tree());
-    let touched = changes
-        .replaced
-        .keys()
-        .copied()
-        .chain(changes.deleted_files());
+    let replaced = changes.replaced.keys().copied();
+    let touched = replaced.chain(changes.deleted_files());
     let packages = touched.map(|id| changes.belonging_with(&tree.path(id)));
     let mut updated = Vec::new();
     for package in BTreeSet::from_iter(packages) {

@@ -28,11 +28,8 @@ pub fn compile_all(
     if sources.is_empty() {
         return Ok(());
     }
-    let others: HashMap<_, _> = found
-        .files
-        .iter()
-        .map(|it| (folded(&it.path), it))
-        .collect();
+    let by_path = found.files.iter().map(|it| (folded(&it.path), it));
+    let others: HashMap<_, _> = by_path.collect();
     let outcomes = threads::map(&sources, threads::cores(), |source| {
         let product = writer.product_of(&source.path);
         let product = product.and_then(|path| others.get(&folded(path)).copied());

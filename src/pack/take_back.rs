@@ -109,10 +109,8 @@ fn settle_unchanged(
         let mut is_needed = false;
         for id in changes.belonging_with(&changes.tree().path(original)) {
             if changes.keeps(id) && originals::may_be_modded(base, id)? {
-                changes
-                    .replaced
-                    .entry(id)
-                    .or_insert(Content::Base(&base.volume, id));
+                let as_in_mod = Content::Base(&base.volume, id);
+                changes.replaced.entry(id).or_insert(as_in_mod);
                 is_needed = true;
             }
         }
@@ -171,9 +169,8 @@ impl Taker {
         let files = Edited::new(changes, self.tree.as_ref());
         let losses = losses::in_pictures(converter, &files, file, &edits, has_changed);
         for (loss, (saved, _)) in losses.into_iter().zip(group) {
-            report
-                .warnings
-                .extend(loss.map(|warning| warning(saved.path.clone())));
+            let warning = loss.map(|warning| warning(saved.path.clone()));
+            report.warnings.extend(warning);
         }
         Ok(has_changed)
     }

@@ -47,16 +47,19 @@ pub fn place_for(job: &Job, new: &NewMod) -> Result<PathBuf> {
     let folder = installing::folder_of(last)?;
     let is_doom_3 = last.is_some_and(|it| is_id_tech_4(&it.source.location.file_name()));
     let extension = if is_doom_3 { "pk4" } else { "pk3" };
-    Ok(new.free_path(|name| {
-        let mut name = format!("z_{name}.{extension}");
-        for rival in job.rivals() {
-            let rival = &rival.archive.source.location;
-            if sort_key(&name) <= sort_key(&rival.file_name()) {
-                name = format!("{}_{name}", rival.stem());
-            }
+    Ok(new.free_path(|name| folder.join(winning_name(job, &format!("{name}.{extension}")))))
+}
+
+/// Puts before `name` whatever makes it sort after the name of every rival.
+fn winning_name(job: &Job, name: &str) -> String {
+    let mut name = format!("z_{name}");
+    for rival in job.rivals() {
+        let rival = &rival.archive.source.location;
+        if sort_key(&name) <= sort_key(&rival.file_name()) {
+            name = format!("{}_{name}", rival.stem());
         }
-        folder.join(name)
-    }))
+    }
+    name
 }
 
 fn sort_key(name: &str) -> String {
@@ -133,10 +136,7 @@ fn losing_name(job: &Job, name: &str) -> Option<String> {
     if sort_key(name) > sort_key(&rival_name) {
         return None;
     }
-    let mut winning = format!("z_{name}");
-    if sort_key(&winning) <= sort_key(&rival_name) {
-        winning = format!("{}_{name}", rival.source.location.stem());
-    }
+    let winning = winning_name(job, name);
     Some(format!(
         "{name}: this name loses to {}; rename it {winning}",
         rival.name

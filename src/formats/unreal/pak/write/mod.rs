@@ -65,9 +65,8 @@ impl Writer for PakWriter {
         let Some(footer) = Footer::find(&archive.source)? else {
             return Ok(Vec::new());
         };
-        let paths = pak::read(&archive.source, &footer, options)?
-            .paths
-            .of_members();
+        let paths = pak::read(&archive.source, &footer, options)?.paths;
+        let paths = paths.of_members();
         Ok(paths.into_iter().map(String::into_bytes).collect())
     }
 

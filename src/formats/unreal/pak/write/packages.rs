@@ -98,12 +98,7 @@ fn check_deletions(job: &Job, base: &dyn Files) -> Result<()> {
 /// A header states the size of each export, and the `.uexp` must have those.
 fn check_exports(base: &dyn Files, header: &InputFile, uexp: Option<&InputFile>) -> Result<()> {
     let in_base = parts::at_path(base.tree(), &header.path);
-    let own = |wanted| {
-        in_base
-            .iter()
-            .find(|(_, part)| *part == wanted)
-            .map(|&(id, _)| id)
-    };
+    let own = |wanted| Some(in_base.iter().find(|(_, part)| *part == wanted)?.0);
     let is_untouched = uexp.map_or(own(Part::Exports).is_none(), is_as_in_base);
     if is_as_in_base(header) && is_untouched {
         return Ok(());

@@ -39,6 +39,10 @@ impl<'a> Json<'a> {
                 document,
                 text: value.get(),
             }),
+            Err(_) if document.trim().is_empty() => Err(error!(
+                Damaged,
+                "it is empty; save it again, or delete it to keep the original"
+            )),
             Err(cause) => Err(error!(Damaged, "it is not JSON: {cause}")),
         }
     }

@@ -37,7 +37,11 @@ impl Builder<'_> {
         Ok(match ty {
             Type::Bool => Value::Bool(bool()?),
             Type::WideBool => Value::WideBool(bool()?),
-            Type::Number(number) => Value::Number(*number, bits(*number, &scalar, json)?),
+            Type::Number(number) => {
+                let bits = bits(*number, &scalar, json)?;
+                self.warn_of_rounding(old, bits, json);
+                Value::Number(*number, bits)
+            }
             Type::Name => Value::Name(new_word(string()?, json)?),
             Type::String => Value::String(StoredString::new(string()?)),
             Type::AnsiString if !string()?.is_ascii() => return Err(json.expected("ASCII")),
@@ -57,6 +61,18 @@ impl Builder<'_> {
             }
             _ => return Err(json.expected("an $opaque value, since its layout is not known")),
         })
+    }
+
+    /// Tools that hold every number in a double change large integers that nobody has touched.
+    fn warn_of_rounding(&mut self, old: Option<&Value>, bits: u64, json: Json) {
+        let Some(&Value::Number(number @ (Number::I64 | Number::U64), old_bits)) = old else {
+            return;
+        };
+        let (old, new) = (number.integer(old_bits), number.integer(bits));
+        if old != new && old as f64 == new as f64 {
+            let why = "a tool such as jq 1.6 may have rounded it; if so, put the old value back";
+            self.warn(json, format_args!("{old} has become {new}: {why}"));
+        }
     }
 
     /// The old value, if it is shown as the same string or as `null`.

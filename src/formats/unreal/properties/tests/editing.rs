@@ -75,6 +75,29 @@ fn a_copied_row_has_the_bytes_that_the_cooker_gives_it() {
 }
 
 #[test]
+fn an_integer_that_a_tool_has_rounded_gets_a_warning() {
+    let game = thing(Storage::OldTags, &[], |draft| {
+        let serial = bytes().u64s(&[1_234_605_616_436_508_552]);
+        draft.list([draft.tag("Serial", &["Int64Property"], serial)])
+    });
+    let warnings = |new| {
+        let json = replaced(&game, "1234605616436508552", new);
+        game.take_back(&json).unwrap().warnings.concat()
+    };
+    assert!(
+        warnings("1234605616436508700")
+            .contains("/Serial: 1234605616436508552 has become 1234605616436508700")
+    );
+    assert_eq!(warnings("1234605616436500000"), "");
+}
+
+#[test]
+fn an_empty_file_is_called_empty() {
+    let refusal = armoury(Storage::OldTags).take_back(b"\r\n").err().unwrap();
+    assert!(refusal.to_string().contains("it is empty"), "{refusal}");
+}
+
+#[test]
 fn a_mistake_gets_its_place_and_what_would_fit() {
     let sword = "/DT_Weapons/Rows/Sword";
     let mistakes = [

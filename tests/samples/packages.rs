@@ -49,6 +49,7 @@ impl Form {
 
 pub struct Package {
     pub form: Form,
+    pub flags: u32,
     pub names: Vec<String>,
     /// Flags, offset and size.
     pub bulk_map: Vec<(u32, i64, u64)>,
@@ -72,6 +73,7 @@ impl Package {
         let names = ["/Script/Engine", "Package", class, "/Game/Asset", "Asset"];
         Self {
             form,
+            flags: COOKED,
             names: names.map(String::from).into(),
             bulk_map: Vec::new(),
             imports: Vec::new(),
@@ -205,7 +207,7 @@ impl Package {
         let is_oldest = self.form == Form::Ue413;
         let summary = preamble
             .fstring("None")
-            .u32s(&[COOKED, name_count, names])
+            .u32s(&[self.flags, name_count, names])
             .zeros(soft_paths + 8)
             .u32s(&[
                 export_count,
@@ -329,7 +331,7 @@ impl Package {
             graph = graph.u64s(&[package_id(path)]).zeros(4);
         }
         Bytes::default()
-            .u32s(&[Self::OWN_NAME, 0, Self::OWN_NAME, 0, COOKED, 0])
+            .u32s(&[Self::OWN_NAME, 0, Self::OWN_NAME, 0, self.flags, 0])
             .u32s(&[64, names.len(), hashes_at, hashes.len()])
             .u32s(&[
                 imports_at,
@@ -386,7 +388,14 @@ impl Package {
                 .zeros(4 * self.imported.len()),
         };
         Bytes::default()
-            .u32s(&[0, last + last_tables.len(), Self::OWN_NAME, 0, COOKED, 0])
+            .u32s(&[
+                0,
+                last + last_tables.len(),
+                Self::OWN_NAME,
+                0,
+                self.flags,
+                0,
+            ])
             .u32s(&[hashes_at, hashes_at + 8 * count, exports, commands])
             .u32s(&[last, last + 20, last + 20, commands, commands][..later_offsets])
             .raw(tables.0)

@@ -126,18 +126,16 @@ fn examine(references: &References, schemas: &dyn Schemas) -> Result<Evidence> {
     let reading = view::best_reading(references, schemas)?;
     let mut contradicted = Vec::new();
     for &class in &reading.contradicted {
-        let link = references.link(class)?;
-        if references
-            .package
-            .is_script(class, "/Script/Engine", &link.name)
+        let schema = match schemas.schema(&*references.link(class)?) {
+            Err(error) if error.is_permanent() => continue,
+            schema => schema?,
+        };
+        let is_common = |name: &Arc<str>| COMMON_ANCESTORS.contains(&&**name);
+        if let Some(name) = schema.lineage.first()
+            && references.package.is_script(class, "/Script/Engine", name)
+            && schema.lineage.iter().any(is_common)
         {
-            let lineage = &schemas.schema(&link)?.lineage;
-            if lineage
-                .iter()
-                .any(|name| COMMON_ANCESTORS.contains(&&**name))
-            {
-                contradicted.push(link.name.clone());
-            }
+            contradicted.push(name.clone());
         }
     }
     Ok(Evidence {

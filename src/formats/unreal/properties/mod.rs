@@ -3,7 +3,7 @@
 //! | Part | Job |
 //! |---|---|
 //! | `types`, `value` | What a property is, and a value that loses nothing of its bytes |
-//! | `tags`, `runs`, `native` | The layouts: of a tag, of an unversioned list, and of the engine's structs |
+//! | `tags`, `runs`, `native`, `opaque` | The layouts: of a tag, of an unversioned list, and of the engine's structs |
 //! | `read`, `write` | Bytes as values, and back |
 //! | `show`, `view`, `back` | Values as JSON, a whole package as JSON, and back |
 //! | `schemas` | Classes and structs, from a `.usmap` and from Blueprints |
@@ -17,6 +17,7 @@ pub mod exercise;
 mod fit;
 mod labels;
 mod native;
+mod opaque;
 mod read;
 mod references;
 mod runs;

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
-use super::types::{Enumeration, Link, Number, Record, Step, Type};
+use super::opaque::{SKIPPED, UNKNOWN};
+use super::types::{Enumeration, Link, Number, Record, Type};
 use crate::formats::unreal::package::Engine;
 
 const F32: Type = Type::Number(Number::F32);
@@ -22,10 +23,11 @@ pub static FIELD_PATH: LazyLock<Type> = LazyLock::new(|| {
 /// The layout of a struct. `None` if it is a list.
 pub fn layout(link: &Link, engine: Engine) -> Option<&'static Type> {
     static LAYOUTS: LazyLock<Layouts> = LazyLock::new(all_layouts);
-    static NANITE_IN_5_1: Type = Type::Skipped(&[Step::SoftObject, Step::Bool, Step::Object]);
     let name = match &*link.name {
         _ if link.file.is_some() => return None,
-        "MaterialOverrideNanite" if engine < Engine(5, 2) => return Some(&NANITE_IN_5_1),
+        // Until the engine took these names, a game could give them to structs of its own.
+        "MidiEvent" if engine < Engine(5, 4) => return None,
+        "Spline" if engine < Engine(5, 6) => return None,
         name if name.starts_with("Vector_NetQuantize") && engine < Engine(5, 0) => "Vector",
         name => name,
     };
@@ -152,12 +154,14 @@ fn others() -> Vec<(&'static str, Type)> {
         let levels = Type::Pairs(Arc::new(I32), Arc::new(ty.clone()));
         cooked(&[("Default", ty), ("PerQuality", levels)])
     };
+    let vector = uniform(&XYZW[..3], &Type::Real);
     let frame_rate = uniform(&["Numerator", "Denominator"], &I32);
     let packed_bits = ("PackedBits", Type::Number(Number::U32));
     vec![
         ("DeprecateSlateVector2D", uniform(&XYZW[..2], &F32)),
         ("LinearColor", uniform(&["R", "G", "B", "A"], &F32)),
         ("Color", Type::Record(Arc::new(color))),
+        ("TwoVectors", uniform(&["v1", "v2"], &vector)),
         ("RichCurveKey", rich_curve_key()),
         ("SimpleCurveKey", uniform(&["Time", "Value"], &F32)),
         ("NavAgentSelector", record([packed_bits])),
@@ -201,98 +205,3 @@ fn rich_curve_key() -> Type {
         ("LeaveTangentWeight", F32),
     ])
 }
-
-/// The structs that are opaque, but whose end must be found to read on in an unversioned list.
-const SKIPPED: &[(&str, &[Step])] = {
-    use Step::*;
-    const NIAGARA_TYPE: Step = List("NiagaraTypeDefinition");
-    const BYTE_ARRAY: Step = Array(&[Bytes(1)]);
-    const WORD_ARRAY: Step = Array(&[Bytes(4)]);
-    /// A sequence's tree has a root node, and then its other nodes and its items, each after an
-    /// array that says which belong together.
-    const NODE: Step = Bytes(26);
-    const GROUPS: Step = Array(&[Bytes(12)]);
-    const fn channel(default_size: u64) -> [Step; 7] {
-        let default = Bytes(default_size);
-        [
-            Bytes(2),
-            BulkArray,
-            BulkArray,
-            default,
-            Bool,
-            Bytes(8),
-            BytesInUe5(4),
-        ]
-    }
-    const FLOAT_CHANNEL: [Step; 7] = channel(4);
-    const DOUBLE_CHANNEL: [Step; 7] = channel(8);
-    &[
-        ("FontCharacter", &[Bytes(21)]),
-        ("FontData", &[Bool, ObjectOr(&[String, Bytes(2)]), Bytes(4)]),
-        ("KeyHandleMap", &[]),
-        (
-            "MaterialOverrideNanite",
-            &[IfSet(&[Object]), List("MaterialOverrideNanite")],
-        ),
-        ("MovieSceneDoubleChannel", &DOUBLE_CHANNEL),
-        ("MovieSceneEvalTemplatePtr", &[NamedList]),
-        (
-            "MovieSceneEvaluationFieldEntityTree",
-            &[NODE, GROUPS, Array(&[NODE]), GROUPS, Array(&[Bytes(8)])],
-        ),
-        ("MovieSceneEvaluationKey", &[Bytes(12)]),
-        ("MovieSceneFloatChannel", &FLOAT_CHANNEL),
-        ("MovieSceneFrameRange", &[Bytes(10)]),
-        ("MovieSceneSequenceID", &[Bytes(4)]),
-        ("MovieSceneTimeWarpVariant", &[True, Bytes(8)]),
-        (
-            "MovieSceneTrackFieldData",
-            &[NODE, GROUPS, Array(&[NODE]), GROUPS, WORD_ARRAY],
-        ),
-        ("MovieSceneTrackIdentifier", &[Bytes(4)]),
-        ("MovieSceneTrackImplementationPtr", &[NamedList]),
-        ("NameCurveKey", &[Bytes(4), Name]),
-        ("NiagaraDataChannelVariable", &[Name, NIAGARA_TYPE]),
-        ("NiagaraVariable", &[Name, NIAGARA_TYPE, BYTE_ARRAY]),
-        ("NiagaraVariableBase", &[Name, NIAGARA_TYPE]),
-        ("NiagaraVariableWithOffset", &[Name, NIAGARA_TYPE, Bytes(4)]),
-        (
-            "SkeletalMeshSamplingLODBuiltData",
-            &[WORD_ARRAY, WORD_ARRAY, Bytes(4)],
-        ),
-        ("StringCurveKey", &[Bytes(4), String]),
-    ]
-};
-
-/// These are known to be no lists, so that reading one as a list could only mislead.
-const UNKNOWN: &[&str] = &[
-    "AnimationAttributeIdentifier",
-    "AttributeCurve",
-    "ClothLODDataCommon",
-    "ClothTetherData",
-    "ColorMaterialInput",
-    "CompressedRichCurve",
-    "EdGraphPinType",
-    "ExpressionInput",
-    "InstancedPropertyBag",
-    "InstancedStructContainer",
-    "LevelSequenceObjectReferenceMap",
-    "MaterialAttributesInput",
-    "MaterialLayersFunctionsTree",
-    "MovieSceneEventParameters",
-    "MovieSceneSegment",
-    "MovieSceneSequenceInstanceDataPtr",
-    "MovieSceneSubSequenceTree",
-    "NiagaraDataInterfaceGPUParamInfo",
-    "PCGPoint",
-    "RawAnimSequenceTrack",
-    "ScalarMaterialInput",
-    "SkeletalMeshSamplingRegionBuiltData",
-    "Spline",
-    "StateTreeInstanceData",
-    "UniqueNetIdRepl",
-    "UniversalObjectLocatorFragment",
-    "Vector2MaterialInput",
-    "VectorMaterialInput",
-    "WorldConditionQueryDefinition",
-];

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::labels;
 use crate::base::error::{Error, error};
+use crate::formats::unreal::package::Engine;
 use crate::tree::Id;
 
 /// How deep types and values may nest. Real ones stay under 20, and threads have small stacks.
@@ -83,6 +84,8 @@ pub enum Type {
     Set(Arc<Type>),
     Map(Arc<Type>, Arc<Type>),
     Optional(Arc<Type>),
+    /// An integer in mappings that have one name for those of 16 and of 64 bits.
+    ShortOrLong,
     /// A type whose layout is not known.
     Unknown(Arc<str>),
 
@@ -163,7 +166,7 @@ impl Type {
         match self {
             Self::Number(number) => !number.is_float(),
             Self::Name | Self::String | Self::Utf8String | Self::AnsiString => true,
-            Self::Enum(..) | Self::UnstatedByte(_) => true,
+            Self::Enum(..) | Self::UnstatedByte(_) | Self::ShortOrLong => true,
             _ => false,
         }
     }
@@ -239,8 +242,8 @@ pub struct Record {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Step {
     Bytes(u64),
-    /// So many bytes, which UE4 does not have.
-    BytesInUe5(u64),
+    /// A count of one byte, and so many bytes.
+    FewBytes,
     Name,
     String,
     Object,
@@ -248,17 +251,30 @@ pub enum Step {
     ObjectOr(&'static [Step]),
     SoftObject,
     Bool,
-    /// A bool, where the layout is known only if it is set.
-    True,
-    /// A bool, and these steps if it is set.
-    IfSet(&'static [Step]),
+    /// A bool, and the first steps if it is set, or else the second.
+    If(&'static [Step], &'static [Step]),
+    /// The first steps from this engine on, and the second before it.
+    Since(Engine, &'static [Step], &'static [Step]),
+    /// A byte, and the steps for its value. With any other, the layout is not known.
+    ByByte(&'static [(u8, &'static [Step])]),
+    /// The same for a name.
+    ByName(&'static [(&'static str, &'static [Step])]),
+    All(&'static [Step]),
     Array(&'static [Step]),
+    /// A count, then the first step so many times, then the second, and so on.
+    Columns(&'static [Step]),
     /// The size of an item, and an array of such items.
     BulkArray,
     /// A list of the struct with this name.
     List(&'static str),
     /// The path of a struct, and a list of that struct unless the path is empty.
     NamedList,
+    /// An array of times, the path of a struct, and a list of that struct for each time.
+    TimedLists,
+    /// The struct with this name, in its own layout. It may be the one that is being read.
+    Struct(&'static str),
+    /// The layout is not known from here on.
+    Unknown,
 }
 
 #[derive(Debug, PartialEq, Eq)]

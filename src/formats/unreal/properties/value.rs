@@ -197,6 +197,8 @@ pub enum Framing {
         /// The stored header, if another tool has written it otherwise than the cooker would.
         odd_header: Option<Box<[u8]>>,
     },
+    /// The object's class stores no list at all, and only data of its own.
+    Absent,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

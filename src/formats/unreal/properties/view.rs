@@ -1,5 +1,6 @@
 //! A whole package as JSON, without being told its engine.
 
+use super::opaque::MINOR_CHANGES;
 use super::read::{Exports, Object, Schemas, Signs, engines_to_try};
 use super::references::References;
 use super::show::{Printer, Shown};
@@ -38,10 +39,21 @@ pub fn best_reading(references: &References, schemas: &dyn Schemas) -> Result<Re
             best = Some(reading);
         }
     }
-    match best {
-        Some(best) => Ok(best),
-        None => fail!(Unsupported, "the package is of no known engine"),
+    let Some(mut best) = best else {
+        fail!(Unsupported, "the package is of no known engine");
+    };
+    // These releases changed only opaque structs, and a tagged list gets past those anyway.
+    let package = references.package;
+    for engine in MINOR_CHANGES {
+        let may_help = best.unread > 0 && package.has_unversioned_properties();
+        if may_help && package.engines().contains(&engine) {
+            let reading = read_as(engine, references, schemas)?;
+            if reading.trouble() < best.trouble() {
+                best = reading;
+            }
+        }
     }
+    Ok(best)
 }
 
 pub fn read_as(engine: Engine, references: &References, schemas: &dyn Schemas) -> Result<Reading> {

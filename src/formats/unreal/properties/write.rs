@@ -53,6 +53,7 @@ impl<'a> Writer<'a> {
                 let mut stored = list.properties.iter().filter(|property| !property.is_zero);
                 stored.try_for_each(|property| self.value(&property.value))
             }
+            Framing::Absent => Ok(()),
         }
     }
 

@@ -21,6 +21,9 @@ use crate::formats::unreal::properties::types::{Link, MAX_DEPTH, Number, Record,
 use crate::formats::unreal::properties::value::{Instanced, Value, fingerprint};
 use crate::formats::unreal::properties::write::Writer;
 
+pub const OPEN_WIDTH: &str = "the mappings do not say whether this integer has 16 bits or 64; make \
+    them with UE4SS or Dumper-7";
+
 pub struct Builder<'a> {
     pub editor: Editor<'a>,
     pub linker: &'a Linker,
@@ -111,6 +114,7 @@ impl<'a> Builder<'a> {
             Type::Pairs(key, value) => self.collection(key, Some(value), false, old, json),
             Type::Optional(item) => self.optional(item, old, json),
             Type::Instanced => self.instanced(old, json),
+            Type::ShortOrLong => self.short_or_long(old, json),
             Type::Text if json.is_object() => self.keyed_text(old, json),
             _ => self.leaf(layout, old, json.scalar()?, json),
         }
@@ -121,6 +125,17 @@ impl<'a> Builder<'a> {
         items
             .map(|(at, item)| self.value(ty, old.get(at), *item))
             .collect()
+    }
+
+    /// Only a value that was stored has shown how wide such an integer is.
+    fn short_or_long(&mut self, old: Option<&Value>, json: Json) -> Result<Value> {
+        match old {
+            Some(Value::Number(width @ (Number::I16 | Number::I64), _)) => {
+                self.value(&Type::Number(*width), old, json)
+            }
+            Some(zero) if json.text == "0" => Ok(zero.clone()),
+            _ => Err(json.refuse(OPEN_WIDTH)),
+        }
     }
 
     fn numbers(&mut self, number: Number, old: Option<&Value>, json: Json) -> Result<Value> {

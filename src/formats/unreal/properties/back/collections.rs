@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::build::Builder;
+use super::build::{Builder, OPEN_WIDTH};
 use super::json::{Json, Scalar};
 use super::lists::{match_labels, real_name};
 use crate::base::error::Result;
@@ -129,6 +129,7 @@ impl Builder<'_> {
                     let scalar = match key_type {
                         Type::Number(_) if name.parse::<i128>().is_ok() => Scalar::Number(name),
                         Type::Number(_) => return Err(json.refuse("its key must be an integer")),
+                        Type::ShortOrLong => return Err(json.refuse(OPEN_WIDTH)),
                         _ => Scalar::String(name.into()),
                     };
                     self.leaf(key_type, None, scalar, json)?

@@ -16,7 +16,7 @@ mod paths;
 use super::read::{Exports, Object, Schemas};
 use super::references::References;
 use super::show::{Printer, Shown};
-use super::value::{List, Rows};
+use super::value::{Framing, List, Rows};
 use super::view::{self, Reading};
 use super::write::Writer;
 use crate::base::error::{Result, fail};
@@ -188,6 +188,9 @@ impl Builder<'_> {
                 ("$native" | "$unread", ..) => {}
                 ("class", ..) => self.check_class(member)?,
                 ("properties", Some(list), _) if built.properties.is_none() => {
+                    if list.framing == Framing::Absent && !member.members()?.is_empty() {
+                        return Err(member.refuse("objects of this class store no properties"));
+                    }
                     built.properties = Some(self.list(&list.owner, Some(list), member)?);
                 }
                 ("rows", _, Some(rows)) if built.rows.is_none() => {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
+use super::listless;
 use super::plain::{read_bool, read_count};
 use super::reader::{Reader, Schemas, Signs};
 use crate::base::cursor::Cursor;
@@ -16,7 +17,7 @@ use crate::formats::unreal::package::{Engine, Package, Reference};
 use crate::formats::unreal::properties::references::References;
 use crate::formats::unreal::properties::tags::HAS_OVERRIDES;
 use crate::formats::unreal::properties::types::Link;
-use crate::formats::unreal::properties::value::{List, Rows, Value};
+use crate::formats::unreal::properties::value::{Framing, List, Rows, Value};
 
 const IS_DEFAULT_OBJECT: u32 = 0x10;
 /// The properties come first, so the reader starts with this much of an export. It reads more
@@ -57,9 +58,22 @@ pub struct Part<T> {
 }
 
 impl Object {
-    fn unread(failure: Error, size: u64) -> Self {
+    pub(super) fn unread(failure: Error, size: u64) -> Self {
         Self {
             properties: Err(failure),
+            rows: None,
+            tail: 0..size,
+        }
+    }
+
+    fn without_list(class: Arc<Link>, size: u64) -> Self {
+        let value = List {
+            owner: class,
+            properties: Vec::new(),
+            framing: Framing::Absent,
+        };
+        Self {
+            properties: Ok(Part { value, range: 0..0 }),
             rows: None,
             tail: 0..size,
         }
@@ -82,7 +96,7 @@ impl Object {
 
 /// Reads the exports of one package, as one engine would have stored them.
 pub struct Exports<'a> {
-    reader: Reader<'a>,
+    pub(super) reader: Reader<'a>,
     /// How many more values the package may have.
     allowance: u64,
     /// The bytes that were read last, which often hold the next export too.
@@ -163,19 +177,21 @@ impl<'a> Exports<'a> {
         self.allowance += VALUES_PER_BYTE * bytes.len() as u64;
         let granted = self.allowance.min(MAX_VALUES);
         self.reader.allowance = granted;
-        let object = self.object(index, bytes);
+        let object = self.object_with_either_width(index, bytes);
         self.allowance -= granted - self.reader.allowance;
-        let object = object.unwrap_or_else(|error| Object::unread(error, bytes.len() as u64));
         match object.failure() {
             Some(error) if !error.is_permanent() => Err(error.clone()),
             _ => Ok(object),
         }
     }
 
-    fn object(&mut self, index: usize, bytes: &[u8]) -> Result<Object> {
+    pub(super) fn object(&mut self, index: usize, bytes: &[u8]) -> Result<Object> {
         let export = self.reader.references.package.export(index)?;
         let is_default_object = export.flags & IS_DEFAULT_OBJECT != 0;
         let class = self.reader.link(export.class)?;
+        if !listless::has_list(self.reader.references.package, export.class, &class) {
+            return Ok(Object::without_list(class, bytes.len() as u64));
+        }
         let mut cursor = Cursor::new(bytes, "the export");
         self.skip_preamble(&mut cursor, is_default_object)?;
         let properties = part(&mut cursor, |cursor| self.reader.list(cursor, &class))?;

@@ -5,12 +5,14 @@
 //! and `Unsupported` that the type is not known. Mappings are judged by that difference.
 
 mod exports;
+mod listless;
 mod plain;
 mod reader;
 mod skipped;
 mod strings;
 mod tagged;
 mod unversioned;
+mod widths;
 
 pub use exports::{Exports, Object, engines_to_try};
 pub use plain::read_count;

@@ -41,6 +41,9 @@ pub struct Reader<'a> {
     /// How many more values may be made. It bounds memory, and the time that trying takes.
     pub(super) allowance: u64,
     depth: usize,
+    /// What a [`Type::ShortOrLong`] is read as.
+    pub(super) open_width: Number,
+    pub(super) has_used_open_width: bool,
     pub(super) tag: StoredTag,
     /// The rows of a table repeat their tags, and so share their fields.
     pub(super) fields: HashMap<Vec<u8>, Arc<Field>>,
@@ -60,6 +63,8 @@ impl<'a> Reader<'a> {
             signs: Signs::default(),
             allowance: 0,
             depth: 0,
+            open_width: Number::I16,
+            has_used_open_width: false,
             tag: StoredTag::default(),
             fields: HashMap::new(),
             links: HashMap::new(),
@@ -171,6 +176,10 @@ impl<'a> Reader<'a> {
             Type::Bool => Value::Bool(check_bool(cursor.u8()?.into())?),
             Type::WideBool => Value::WideBool(read_bool(cursor)?),
             Type::Number(number) => Value::Number(*number, read_bits(cursor, *number)?),
+            Type::ShortOrLong => {
+                self.has_used_open_width = true;
+                Value::Number(self.open_width, read_bits(cursor, self.open_width)?)
+            }
             Type::NamedByte(names) => {
                 Value::EnumNumber(Number::U8, cursor.u8()?.into(), Some(names.clone()))
             }

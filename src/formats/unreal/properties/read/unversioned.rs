@@ -32,7 +32,7 @@ impl Reader<'_> {
         runs::write(&mut cookers_header, &present, slot_count);
         let is_odd = header != cookers_header;
         if is_odd && present.is_empty() && schema.missing.is_none() {
-            self.signs.miscounted = Some(owner.name.clone());
+            self.signs.miscounted = schema.lineage.first().cloned();
         }
 
         let mut properties = Vec::with_capacity(present.len());
@@ -78,6 +78,8 @@ impl Reader<'_> {
                 Type::Bool => Value::Bool(false),
                 Type::WideBool => Value::WideBool(false),
                 Type::Number(number) => Value::Number(*number, 0),
+                // A zero bit shows neither width, so the value gets neither.
+                Type::ShortOrLong => Value::Number(Number::I8, 0),
                 Type::NamedByte(names) => Value::EnumNumber(Number::U8, 0, Some(names.clone())),
                 Type::Enum(link, number) => {
                     Value::EnumNumber(*number, 0, reader.schemas.enumeration(link)?)

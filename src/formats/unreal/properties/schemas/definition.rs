@@ -6,6 +6,8 @@ use crate::base::error::{Result, fail};
 use crate::formats::unreal::properties::runs::MAX_SLOTS;
 use crate::formats::unreal::properties::types::{Field, Link, Schema};
 
+pub const MAX_ANCESTORS: usize = 64;
+
 #[derive(Clone)]
 pub struct Definition {
     pub name: Arc<str>,
@@ -27,7 +29,6 @@ pub fn flatten(
     link: &Link,
     define: impl Fn(&Link) -> Result<Option<Definition>>,
 ) -> Result<Schema> {
-    const MAX_ANCESTORS: usize = 64;
     let mut schema = Schema::default();
     let mut next = Some(Arc::new(link.clone()));
     while let Some(link) = next {

@@ -2,6 +2,8 @@
 
 mod blueprint;
 mod definition;
+mod faults;
+mod hashed;
 mod usmap;
 
 use std::sync::Arc;

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::definition::{Definition, Member};
+use super::{faults, hashed};
 use crate::base::cursor::Cursor;
 use crate::base::error::{Error, Result, fail};
 use crate::base::limits;
@@ -66,6 +67,7 @@ pub struct Mappings {
     pub name: String,
     structs: HashMap<String, Definition>,
     enums: HashMap<String, Arc<Enumeration>>,
+    classes_by_hash: OnceLock<HashMap<u64, Arc<str>>>,
 }
 
 impl Mappings {
@@ -83,11 +85,25 @@ impl Mappings {
 
     pub fn parse(name: String, bytes: &[u8]) -> Result<Self> {
         let (version, body) = unpack(bytes)?;
+        let mappings = Self::parse_body(name, version, &body, false)?;
+        let witness = mappings.definition(faults::WITNESS);
+        match witness.is_some_and(faults::are_shown_by) {
+            true => Self::parse_body(mappings.name, version, &body, true),
+            false => Ok(mappings),
+        }
+    }
+
+    fn parse_body(name: String, version: u8, body: &[u8], has_faults: bool) -> Result<Self> {
+        let simple_type = |kind| match kind {
+            "Int16" if has_faults => Type::ShortOrLong,
+            _ => Type::simple(&format!("{kind}Property")),
+        };
         let mut parser = Parser {
-            cursor: Cursor::new(&body, "the file"),
+            cursor: Cursor::new(body, "the file"),
             version,
+            has_faults,
             names: Vec::new(),
-            simple_types: KINDS.map(|kind| Type::simple(&format!("{kind}Property"))),
+            simple_types: KINDS.map(simple_type),
         };
         for _ in 0..parser.cursor.count()? {
             let name = parser.text()?;
@@ -106,10 +122,17 @@ impl Mappings {
             name,
             structs,
             enums,
+            classes_by_hash: OnceLock::new(),
         })
     }
 
     pub(super) fn definition(&self, name: &str) -> Option<&Definition> {
+        if let Some(hash) = hashed::script_hash(name) {
+            let classes = self
+                .classes_by_hash
+                .get_or_init(|| hashed::classes(&self.structs));
+            return self.structs.get(&fold(classes.get(&hash)?));
+        }
         self.structs.get(&fold(name))
     }
 
@@ -159,6 +182,8 @@ fn unpack(bytes: &[u8]) -> Result<(u8, Vec<u8>)> {
 struct Parser<'a> {
     cursor: Cursor<'a>,
     version: u8,
+    /// Whether the file has the known [`faults`].
+    has_faults: bool,
     /// Any of them may name a struct or an enum.
     names: Vec<Arc<Link>>,
     simple_types: [Type; KINDS.len()],
@@ -218,7 +243,12 @@ impl Parser<'_> {
         for _ in 0..self.cursor.u16()? {
             let slot = self.cursor.u16()?.into();
             let items = self.cursor.u8()?.into();
-            let field = Field::new(self.name()?.name.clone(), 0, self.kind(0)?);
+            let member = self.name()?.name.clone();
+            let mut ty = self.kind(0)?;
+            if self.has_faults {
+                ty = faults::mend(&name, &member, ty);
+            }
+            let field = Field::new(member, 0, ty);
             members.push(Member {
                 slot,
                 items,
@@ -248,6 +278,7 @@ impl Parser<'_> {
                 Type::Number(underlying) if !underlying.is_float() => {
                     Type::Enum(self.name()?, underlying)
                 }
+                Type::ShortOrLong => Type::Unknown(self.name()?.name.clone()),
                 _ => Type::Enum(self.name()?, Number::U8),
             },
             Some("Struct") => Type::Struct(self.name()?),

@@ -1,4 +1,5 @@
 mod editing;
+mod layouts;
 mod reading;
 
 use serde_json::Value;

@@ -89,13 +89,15 @@ impl Filesystem for Adapter {
         let Some(inode) = self.child(parent, name) else {
             return reply::entry(reply, Ok(None));
         };
-        if !is_view(inode) {
+        let folder = self.folder(parent);
+        let delay = folder.and_then(|folder| self.read_ahead.note_lookup(folder, request.pid()));
+        if delay.is_none() && !is_view(inode) {
             return reply::entry(reply, self.metadata.attr(inode));
         }
         let metadata = self.metadata.clone();
         let work = move || metadata.attr(inode);
         self.slow_requests
-            .answer(request, None, work, reply, reply::entry);
+            .answer(request, delay, work, reply, reply::entry);
     }
 
     fn getattr(&self, request: &Request, number: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {

@@ -4,6 +4,7 @@
 //! So the adapter tells [`ReadAhead`] of each read and listing, and these parts take that wait away:
 //!
 //! - `sequential` notices a program that goes through the tree in order, and picks its next batch.
+//! - `lookups` notices a folder whose files are opened by name, in any order.
 //! - `thread` asks the kernel for that batch through our own mount. The kernel then reads it from
 //!   us in the usual way, with every check, and has it in its cache when the program gets there.
 //! - `own_mount` gives that thread a way into the mount which does not make the mount busy.
@@ -11,6 +12,7 @@
 //!
 //! Files on a server are only downloaded into our own cache, and do not go through the kernel.
 
+mod lookups;
 mod own_mount;
 pub mod refresh;
 mod sequential;
@@ -22,6 +24,7 @@ use std::sync::{Arc, OnceLock};
 use super::options::Options;
 use crate::tree::Id;
 use crate::volume::{Item, ViewId, Volume};
+use lookups::Lookups;
 pub use own_mount::OwnMount;
 use refresh::Refresh;
 use sequential::{SequentialReaders, Upcoming};
@@ -42,6 +45,7 @@ pub struct ReadAhead {
     remote_readers: SequentialReaders,
     view_readers: SequentialReaders,
     listers: SequentialReaders,
+    lookups: Lookups,
     thread: OnceLock<AheadThread>,
 }
 
@@ -62,6 +66,7 @@ impl ReadAhead {
             remote_readers: SequentialReaders::new(8),
             view_readers: SequentialReaders::new(3),
             listers: SequentialReaders::new(4),
+            lookups: Lookups::default(),
             thread: OnceLock::new(),
         }
     }
@@ -109,6 +114,18 @@ impl ReadAhead {
             });
         }
         self.send(tasks)
+    }
+
+    pub fn note_lookup(&self, folder: Item, thread_id: u32) -> Option<Delay> {
+        if !self.is_watching(thread_id) || self.volume.has_views() {
+            return None;
+        }
+        let names = self.volume.tree.children(folder.id()).len();
+        if !self.lookups.is_worth_listing(folder.id(), names) {
+            return None;
+        }
+        let folder = self.path(folder.id());
+        self.send(vec![Task::List { folder }])
     }
 
     /// Remote files go only into our own cache, so the first read of each still reaches us.

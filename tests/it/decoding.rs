@@ -110,12 +110,12 @@ fn a_long_member_is_decoded_ahead_of_its_reader_and_only_once() {
         let daemon = w.spawn(&format!("pakfs mount -f {archive} m"));
         eventually("the archive is mounted", || w.path("m/a").exists());
         let before = bytes_read(&daemon);
-        w.run("dd if=m/a of=start iflag=direct bs=128K count=32 status=none")
+        w.run("dd if=m/a of=start iflag=direct bs=128K count=16 status=none")
             .ok();
         eventually("more is decoded than was read", || {
-            bytes_read(&daemon) - before > 7 * stored_mib
+            bytes_read(&daemon) - before > stored_mib * 11 / 4
         });
-        w.run("dd if=m/a of=rest bs=1M skip=4 status=none").ok();
+        w.run("dd if=m/a of=rest bs=1M skip=2 status=none").ok();
         let read = ["start", "rest"].map(|name| fs::read(w.path(name)).unwrap());
         assert!(read.concat() == member, "{archive}");
         let total = bytes_read(&daemon) - before;

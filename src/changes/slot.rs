@@ -142,6 +142,9 @@ impl Step<'_> {
             self.write_whiteout(place)?;
             self.remove_hidden_folder(hidden, place, &path)?;
         }
+        if slot.saved.is_none() {
+            step::check_is_vacant(&path)?;
+        }
         Ok(path)
     }
 

@@ -94,7 +94,9 @@ impl<'a> Step<'a> {
             let place = Place::new(changes.parent(number)?, changes.volume.name(item));
             check_name(&place)?;
             self.record_original(item, &attributes)?;
-            destination = Some((self.prepare(&place)?, place));
+            let path = self.prepare(&place)?;
+            check_is_vacant(&path)?;
+            destination = Some((path, place));
         }
 
         let temporary = changes.top.join(marks::NEW_COPY);
@@ -216,6 +218,16 @@ impl<'a> Step<'a> {
         }
         Ok(names)
     }
+}
+
+/// Refuses to replace a file that the mount does not show, since it came into the folder by another way.
+pub fn check_is_vacant(path: &Path) -> Result<()> {
+    if path.symlink_metadata().is_ok() {
+        let path = path.display();
+        log::warn!("{path} is newer than the mount, and is not replaced; mount again to see it");
+        return Err(Errno::EEXIST.into());
+    }
+    Ok(())
 }
 
 /// Refuses a name that has a meaning of its own in the folder.

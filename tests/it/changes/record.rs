@@ -110,3 +110,26 @@ fn what_pack_notes_in_it_meanwhile_outlasts_the_mount() {
     assert_eq!(record(&w)["installed"], edited["installed"]);
     assert_eq!(record(&w)["hidden"], json!(["old"]));
 }
+
+#[test]
+fn a_file_that_is_put_into_the_folder_during_a_mount_is_never_replaced() {
+    let w = World::new();
+    w.write("game.pak", Pak::new(11, "", &[("G/a", "old")]).build());
+    w.mount("game.pak m --changes mod");
+    w.write("mod/G/a", "mine");
+    w.write("mod/G/new", "mine");
+    for change in [
+        "chmod +x a",
+        "echo more >>a",
+        "sed -i s/o/O/ a",
+        "mv a b",
+        "echo 1 >new",
+        "echo 1 >t; mv t new",
+    ] {
+        let said = w.run(&format!("cd m/G; {change}")).stderr();
+        assert!(said.contains("File exists"), "{change}: {said}");
+    }
+    w.run("pakfs unmount m").ok();
+    let shown = w.mounted("game.pak --changes mod");
+    assert_eq!([&shown["G/a"], &shown["G/new"]], [b"mine"; 2]);
+}

@@ -105,7 +105,9 @@ fn a_long_member_is_decoded_ahead_of_its_reader_and_only_once() {
     }
     w.write("game.zip", zip(DEFLATE, &[("a", &member)]));
 
-    for (archive, data) in [("game.utoc", "game.ucas"), ("game.zip", "game.zip")] {
+    // Inflating reads a little past what it uses, and reads that again next time.
+    for (archive, data, most_mib) in [("game.utoc", "game.ucas", 23), ("game.zip", "game.zip", 32)]
+    {
         let stored_mib = w.path(data).metadata().unwrap().len() as usize / 20;
         let daemon = w.spawn(&format!("pakfs mount -f {archive} m"));
         eventually("the archive is mounted", || w.path("m/a").exists());
@@ -113,13 +115,14 @@ fn a_long_member_is_decoded_ahead_of_its_reader_and_only_once() {
         w.run("dd if=m/a of=start iflag=direct bs=128K count=16 status=none")
             .ok();
         eventually("more is decoded than was read", || {
-            bytes_read(&daemon) - before > stored_mib * 11 / 4
+            bytes_read(&daemon) - before > stored_mib * 29 / 10
         });
-        w.run("dd if=m/a of=rest bs=1M skip=2 status=none").ok();
+        w.run("dd if=m/a of=rest iflag=direct bs=128K skip=16 status=none")
+            .ok();
         let read = ["start", "rest"].map(|name| fs::read(w.path(name)).unwrap());
         assert!(read.concat() == member, "{archive}");
         let total = bytes_read(&daemon) - before;
-        assert!(total < 26 * stored_mib, "{archive}: {total}");
+        assert!(total < most_mib * stored_mib, "{archive}: {total}");
         w.run("pakfs unmount m").ok();
     }
 }

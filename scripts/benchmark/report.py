@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from .contenders import EARLIER
 from .results import Figure, Results
 from .works import BEST_PEER, TARGETS, WORKS, Target
 
@@ -54,14 +55,26 @@ def print_targets(results: Results) -> None:
             print(f"| {target.work} | {target.subject} | {baseline} | {ratio} | {target.at_most} | {verdict} |")
 
 
+def comparison(results: Results, work: str) -> tuple[Figure | None, str]:
+    """The best peer's figure and name, or else those of what the work's target is set against."""
+    if peer := results.best_peer(work):
+        return results.get(work, peer), peer
+    for target in TARGETS:
+        figure = results.get(target.baseline_work or work, target.baseline)
+        if figure and (target.work, target.subject) == (work, "pakfs") and target.baseline not in ["folder", EARLIER]:
+            return figure, WORKS[target.baseline_work].title if target.baseline == "pakfs" else target.baseline
+    return None, ""
+
+
 def publish(results: Results, page: Path) -> None:
     """Replaces the table in `page`."""
-    rows = ["| Work | pakfs | A real folder | The best peer | Which |", "|---|--:|--:|--:|---|"]
+    rows = ["| Work | pakfs | A real folder | Compared with | Which is |", "|---|--:|--:|--:|---|"]
     for key, work in WORKS.items():
         if work.is_published and results.get(key, "pakfs"):
-            peer = results.best_peer(key) or ""
-            cells = [amount(results.get(key, name), work.unit) for name in ["pakfs", "folder", peer]]
-            rows.append(f"| {work.title} | {' | '.join(cells)} | {peer} |")
+            other, name = comparison(results, key)
+            figures = [results.get(key, "pakfs"), results.get(key, "folder"), other]
+            cells = [amount(figure, work.unit) for figure in figures]
+            rows.append(f"| {work.title} | {' | '.join(cells)} | {name} |")
     before, _ = page.read_text().split(TABLE_START)
     _, after = page.read_text().split(TABLE_END)
     page.write_text(before + TABLE_START + "\n" + "\n".join(rows) + "\n\n" + TABLE_END + after)

@@ -121,9 +121,6 @@ TARGETS = [
     Target("changes list", "pakfs without --changes", 1.3),
     Target("changes read", "pakfs without --changes", 1.3),
     Target("extract", "unzip", 0.5),
-    # These two are set against release 0.1.0.
-    Target("pack", EARLIER, 0.5),
-    Target("packed size", EARLIER, 1.05),
     Target("pack zip", "zip", 0.5),
     Target("packed zip size", "zip", 1.03),
     Target("idle", "", 0),

@@ -15,7 +15,7 @@ mod input;
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use bytes::Bytes;
 
@@ -43,8 +43,20 @@ struct OpenStream {
     piece_size: u64,
     pieces: Cache,
     checkpoints: Checkpoints,
-    /// This is held while decoding, so that two readers who jump do not both go the whole way.
-    turn: Mutex<()>,
+    /// One thread decodes at a time, so that two readers who jump do not both go the whole way.
+    is_decoding: Mutex<bool>,
+    turn_ended: Condvar,
+}
+
+/// The right to decode a stream. Whoever waits for it looks into the cache at the end of each turn,
+/// and so is not held up by a thread that takes one turn after the other.
+struct Turn<'a>(&'a OpenStream);
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        *lock(&self.0.is_decoding) = false;
+        self.0.turn_ended.notify_all();
+    }
 }
 
 impl OpenStreams {
@@ -81,7 +93,8 @@ impl OpenStreams {
             piece_size: decoder.piece_size(),
             pieces: Cache::default(),
             checkpoints: Checkpoints::new(),
-            turn: Mutex::default(),
+            is_decoding: Mutex::default(),
+            turn_ended: Condvar::new(),
         };
         let mut streams = lock(&self.0);
         Ok(Arc::clone(streams.entry(stream).or_insert(open.into())))
@@ -91,14 +104,17 @@ impl OpenStreams {
 impl OpenStream {
     fn pieces(&self, contents: &Contents, numbers: Range<u64>) -> Result<Vec<Bytes>> {
         let mut pieces = Vec::new();
+        let mut is_decoding = lock(&self.is_decoding);
         let mut missing = self.take_cached(numbers, &mut pieces);
-        if missing.is_empty() {
-            return Ok(pieces);
+        while *is_decoding && !missing.is_empty() {
+            let waited = self.turn_ended.wait(is_decoding);
+            is_decoding = waited.unwrap_or_else(PoisonError::into_inner);
+            missing = self.take_cached(missing, &mut pieces);
         }
-        let _turn = lock(&self.turn);
-        // Whoever had the turn before may have passed some of them.
-        missing = self.take_cached(missing, &mut pieces);
         if !missing.is_empty() {
+            *is_decoding = true;
+            drop(is_decoding);
+            let _turn = Turn(self);
             pieces.extend(self.decode(&Input::new(contents, &self.stream), missing)?);
         }
         Ok(pieces)

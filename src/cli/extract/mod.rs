@@ -7,6 +7,7 @@ mod metadata;
 
 use std::ffi::OsStr;
 use std::io::Write;
+use std::mem::ManuallyDrop;
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::PathBuf;
 
@@ -65,7 +66,8 @@ impl Args {
         let volume = self.archives.volume()?;
         let needed = Needed::by(&volume, &self.asset, &self.actors)?;
         let batches = self.select(&volume, &needed)?;
-        let linker = Linker::default();
+        // Freeing its thousands of headers one by one would only delay the end of the program.
+        let linker = ManuallyDrop::new(Linker::default());
         let old_form = self.legacy.then(|| legacy::old_form(&volume, &linker));
         let old_form = old_form.transpose()?.flatten();
         draft::remove_on_interrupt()?;

@@ -72,7 +72,7 @@ pub fn head(meshes: &[Mesh], materials: &[Material], images: &[ImageFile]) -> Re
         extensions: None,
         extras: None,
     });
-    let text = root.to_vec().map_err(|cause| error!(Damaged, "{cause}"))?;
+    let text = serde_json::to_vec(&root).map_err(|cause| error!(Damaged, "{cause}"))?;
     frame(text, geometry, binary_len)
 }
 

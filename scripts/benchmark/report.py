@@ -8,6 +8,8 @@ from .works import BEST_PEER, TARGETS, WORKS, Target
 
 TABLE_START = "<!-- scripts/bench --publish writes this table. -->\n"
 TABLE_END = "<!-- End of the table. -->\n"
+# The first has a column of its own, and the others matter only to whoever tunes pakfs.
+NOT_COMPARED = ["folder", EARLIER, "allowance"]
 
 
 def number(value: float) -> str:
@@ -61,7 +63,7 @@ def comparison(results: Results, work: str) -> tuple[Figure | None, str]:
         return results.get(work, peer), peer
     for target in TARGETS:
         figure = results.get(target.baseline_work or work, target.baseline)
-        if figure and (target.work, target.subject) == (work, "pakfs") and target.baseline not in ["folder", EARLIER]:
+        if figure and (target.work, target.subject) == (work, "pakfs") and target.baseline not in NOT_COMPARED:
             return figure, WORKS[target.baseline_work].title if target.baseline == "pakfs" else target.baseline
     return None, ""
 
